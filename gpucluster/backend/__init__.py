@@ -1,0 +1,30 @@
+"""Picks NumPy or CuPy and runs row kernels. The only code that imports numba or cupy."""
+
+from .base import Array, Backend, Csr
+from .dialect import Column, helper, mix, prefetch
+from .kernels import block_kernel, host_loop, kernel, record
+from .selection import CPU, backend_of, execute, to_host
+from .session import Progress, concurrently, report, session_notes, thread_count
+
+__all__ = [
+    "CPU",
+    "Array",
+    "Backend",
+    "Column",
+    "Csr",
+    "Progress",
+    "backend_of",
+    "block_kernel",
+    "concurrently",
+    "execute",
+    "helper",
+    "host_loop",
+    "kernel",
+    "mix",
+    "prefetch",
+    "record",
+    "report",
+    "session_notes",
+    "thread_count",
+    "to_host",
+]

@@ -1,0 +1,139 @@
+"""The NumPy backend: kernels run compiled on threads, or as plain Python when they are tiny."""
+
+import functools
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .base import Array, Backend, Csr, Launch
+from .dialect import Form
+from .session import share_work, thread_count
+
+TINY = 5_000
+"""Kernels whose arrays are no larger than this may run uncompiled, so a first try is instant."""
+PATIENCE = 2.5
+"""Seconds that a process spends in uncompiled kernels before it compiles them after all."""
+PATIENCE_WHEN_CACHED = 0.1
+"""The same where compiled code only has to be loaded from disk."""
+THREADED_WORK = 100_000
+"""Array elements that one thread handles in about the time it takes to wake another."""
+CHUNKS_PER_THREAD = 32
+"""More chunks even out uneven rows and busy cores; fewer keep a thread's reads together."""
+SIMD_WIDTHS = (16, 8, 4, 1)
+
+
+class Cpu(Backend):
+    name = "numpy"
+    xp = np
+    wants_locality = True
+    serial_rows = 512
+
+    def __init__(self) -> None:
+        self._compiled: dict[tuple[Any, ...], Callable[..., Any]] = {}
+        self._seconds_uncompiled = 0.0
+
+    def to_host(self, array: Array) -> np.ndarray:
+        return array
+
+    def offsets(self, counts: Array, dtype: Any) -> Array:
+        offsets = np.empty(counts.shape[0] + 1, dtype)
+        offsets[0] = 0
+        np.cumsum(counts, dtype=dtype, out=offsets[1:])
+        return offsets
+
+    def group(self, keys: Array, n_groups: int) -> tuple[Array, Array]:
+        from .cpu_sparse import group
+
+        return group(keys, n_groups)
+
+    def contract(self, matrix: Csr, labels: Array, groups: tuple[Array, Array]) -> Csr:
+        from .cpu_sparse import contract
+
+        return contract(matrix, labels, groups)
+
+    def bind(self, body: Callable[..., Any], form: Form, n: int, args: Sequence[Any]) -> Launch:
+        kinds: list[Any] = []
+        work = 0
+        for arg in args:
+            if isinstance(arg, np.ndarray):
+                kinds.append((arg.dtype, arg.ndim))
+                work = max(work, arg.size)
+            else:
+                kinds.append(type(arg))
+        width = lanes = 0
+        if form == "block":
+            width = args[-1].shape[1]
+            lanes = next(lanes for lanes in SIMD_WIDTHS if width % lanes == 0)
+            _require_contiguous_rows(args)
+        key = (body, lanes, *kinds)
+        if (compiled := self._compiled.get(key)) is None:
+            if work <= TINY and self._may_interpret(body, args):
+                return functools.partial(self._interpret, body, form, n, args)
+            from .native import compile_body
+
+            compiled = self._compiled[key] = compile_body(body, form, lanes, kinds)
+        if form == "host":
+            return functools.partial(compiled, *args)
+        threads = min(thread_count(), n, work // THREADED_WORK) if work > THREADED_WORK else 1
+        return functools.partial(_run_rows, compiled, threads, n, width, tuple(args))
+
+    def _may_interpret(self, body: Callable[..., Any], args: Sequence[Any]) -> bool:
+        # NumPy and numba round mixed float32 arithmetic differently, and results must repeat.
+        if any(getattr(arg, "dtype", None) == np.float32 for arg in args):
+            return False
+        spent = self._seconds_uncompiled
+        return spent < PATIENCE_WHEN_CACHED or (spent < PATIENCE and not _is_cached(body))
+
+    def _interpret(self, body: Callable[..., Any], form: Form, n: int, args: Sequence[Any]) -> Any:
+        started = time.thread_time()
+        result = None
+        with np.errstate(all="ignore"):  # hashes wrap around, and compiled code never warns
+            if form == "host":
+                result = body(*args)
+            else:
+                column = (slice(None),) if form == "block" else ()
+                arrays = [_CopiedRows(arg) if column and np.ndim(arg) == 2 else arg for arg in args]
+                for i in range(n):
+                    body(i, *column, *arrays)
+        self._seconds_uncompiled += time.thread_time() - started
+        return result
+
+
+class _CopiedRows:
+    """A block whose rows are read by value, as compiled code reads them."""
+
+    def __init__(self, block: np.ndarray) -> None:
+        self._block = block
+        self.shape = block.shape
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._block[index].copy()
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        self._block[index] = value
+
+
+def _run_rows(
+    compiled: Callable[..., Any], threads: int, n: int, width: int, args: tuple[Any, ...]
+) -> None:
+    next_row = np.zeros(1, np.int64)
+    if threads <= 1:
+        compiled(next_row, n, n, width, args)
+    else:
+        chunk = -(-n // (threads * CHUNKS_PER_THREAD))
+        share_work(lambda: compiled(next_row, n, chunk, width, args), threads)
+
+
+def _require_contiguous_rows(args: Sequence[Any]) -> None:
+    for arg in args:
+        if getattr(arg, "ndim", 0) == 2 and arg.shape[1] > 1 and arg.strides[1] != arg.itemsize:
+            raise ValueError("a block kernel needs each row of a block to be contiguous")
+
+
+@functools.cache
+def _is_cached(body: Callable[..., Any]) -> bool:
+    """Whether numba has stored this kernel in the package, found without importing numba."""
+    return any(Path(__file__).parent.parent.glob(f"*/__pycache__/*.{body.__name__}_*.nbi"))

@@ -1,0 +1,106 @@
+"""Grouping and contraction by counting, where the GPU sorts."""
+
+import itertools
+
+import numpy as np
+
+from .base import Array, Csr
+from .cpu import THREADED_WORK
+from .dialect import prefetch
+from .kernels import host_loop
+from .session import concurrently, thread_count
+
+LOOKAHEAD = 8
+"""How many members ahead a row is fetched, since a group's rows may lie far apart."""
+
+
+@host_loop
+def _counting_sort(keys: Array, offsets: Array, members: Array) -> None:
+    for i in range(keys.shape[0]):
+        if keys[i] >= 0:
+            offsets[keys[i] + 2] += 1
+    for g in range(2, offsets.shape[0]):
+        offsets[g] += offsets[g - 1]
+    for i in range(keys.shape[0]):
+        if keys[i] >= 0:
+            members[offsets[keys[i] + 1]] = i
+            offsets[keys[i] + 1] += 1
+
+
+def group(keys: np.ndarray, n_groups: int) -> tuple[np.ndarray, np.ndarray]:
+    offsets = np.zeros(n_groups + 2, keys.dtype)
+    members = np.empty(keys.shape[0], keys.dtype)
+    _counting_sort(keys, offsets, members)
+    return offsets[:-1], members[: offsets[n_groups]]
+
+
+@host_loop
+def _count_entries(first: int, last: int, indptr: Array, members: Array) -> int:
+    count = 0
+    for q in range(first, last):
+        count += indptr[members[q] + 1] - indptr[members[q]]
+    return count
+
+
+@host_loop
+def _merge_rows(
+    first: int,
+    last: int,
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    labels: Array,
+    offsets: Array,
+    members: Array,
+    slot: Array,
+    lengths: Array,
+    columns: Array,
+    sums: Array,
+) -> int:
+    """Gustavson's method: ``slot[c]`` is where column c last went. Slot 0 takes what is dropped.
+
+    The inner loop has no branch, because whether a column is new cannot be predicted.
+    """
+    end = 1
+    for g in range(first, last):
+        start = end
+        for q in range(offsets[g], offsets[g + 1]):
+            i = members[q]
+            ahead = indptr[members[min(q + LOOKAHEAD, members.shape[0] - 1)]]
+            prefetch(indices, ahead)
+            prefetch(weights, ahead)
+            for p in range(indptr[i], indptr[i + 1]):
+                c = np.int64(labels[indices[p]])
+                kept = np.int64((c != g) & (c >= 0))
+                known = np.int64(slot[c + 1])
+                new = np.int64(known < start) & kept
+                place = (known + (end - known) * new) * kept
+                sums[end] = 0.0
+                sums[place] += weights[p]
+                columns[place] = c
+                slot[c + 1] = place
+                end += new
+        lengths[g] = end - start
+    return end
+
+
+def contract(matrix: Csr, labels: np.ndarray, groups: tuple[np.ndarray, np.ndarray]) -> Csr:
+    offsets, members = groups
+    n_groups, index = offsets.shape[0] - 1, matrix.indices.dtype
+    n_parts = max(1, min(thread_count(), matrix.n_entries // THREADED_WORK))
+    bounds = np.searchsorted(offsets, np.linspace(0, offsets[-1], n_parts + 1).astype(index))
+    bounds[-1] = n_groups
+    lengths = np.empty(n_groups, index)
+
+    def merge(span: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+        first, last = span
+        room = 2 + _count_entries(int(offsets[first]), int(offsets[last]), matrix.indptr, members)
+        room = min(room, 2 + (last - first) * n_groups)
+        slot, columns, sums = np.zeros(n_groups + 1, index), np.empty(room, index), np.empty(room)
+        sums[0] = 0.0
+        end = _merge_rows(first, last, *matrix, labels, *groups, slot, lengths, columns, sums)
+        return columns[1:end], sums[1:end]
+
+    columns, sums = zip(*concurrently(merge, itertools.pairwise(bounds.tolist())), strict=True)
+    indptr = np.cumulative_sum(lengths, dtype=index, include_initial=True)
+    return Csr(indptr, np.concatenate(columns), np.concatenate(sums))

@@ -1,0 +1,49 @@
+"""Turns kernel bodies into ``cupyx.jit`` kernels."""
+
+import functools
+import linecache
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from cupyx import jit
+
+from .dialect import Form, helpers_of, rebind
+
+# cupyx.jit reads a function's source at its first launch, and frowns on our decorators there.
+warnings.filterwarnings("ignore", "Decorator .* may not supported in JIT")
+
+_ENTRY = """\
+def {name}(n, width, {args}):
+    t = np.int64(jit.blockIdx.x) * np.int64(jit.blockDim.x) + np.int64(jit.threadIdx.x)
+    if t < n * width:
+        BODY({position}, {args})
+"""
+
+
+@functools.cache
+def cuda_kernel(body: Callable[..., Any], form: Form) -> Any:
+    """A kernel of ``(n, width, *args)`` with one thread for each row and column."""
+    position = ["t // width", "t % width"] if form == "block" else ["t"]
+    args = ", ".join(f"a{k}" for k in range(body.__code__.co_argcount - len(position)))
+    name = f"run_{body.__name__.strip('_')}"
+    # cupyx.jit has no *args, so the entry point is written out, where inspect can find it.
+    source = _ENTRY.format(name=name, args=args, position=", ".join(position))
+    file = f"<kernel {body.__module__}.{body.__name__}>"
+    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+    scope = {"np": np, "jit": jit, "BODY": _device_function(body), "__name__": __name__}
+    exec(compile(source, file, "exec"), scope)
+    return _jit(scope[name], device=False)
+
+
+@functools.cache
+def _device_function(function: Callable[..., Any]) -> Any:
+    helpers = {name: _device_function(f) for name, f in helpers_of(function).items()}
+    return _jit(rebind(function, **helpers), device=True)
+
+
+def _jit(function: Any, *, device: bool) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)  # "cupyx.jit.rawkernel is experimental"
+        return jit.rawkernel(mode="numpy", device=device)(function)

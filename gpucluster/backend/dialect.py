@@ -1,0 +1,49 @@
+"""What a kernel body may call. The rules of the dialect are in docs/architecture.md."""
+
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+Form: TypeAlias = Literal["row", "block", "host"]
+"""Whether a body is a function of a row, of a row and a column, or a whole serial loop."""
+
+Column: TypeAlias = Any
+"""A block kernel's column: one column on the GPU, a SIMD vector of columns on the CPU."""
+
+_HELPERS: set[Callable[..., Any]] = set()
+
+
+def helper(function: F) -> F:
+    """Let kernels call this function. It stays an ordinary Python function too."""
+    _HELPERS.add(function)
+    return function
+
+
+def helpers_of(function: Any) -> dict[str, FunctionType]:
+    """The helpers that a body calls, by the names it knows them under."""
+    used = {name: function.__globals__.get(name) for name in function.__code__.co_names}
+    return {n: f for n, f in used.items() if isinstance(f, FunctionType) and f in _HELPERS}
+
+
+def rebind(function: Any, **names: Any) -> FunctionType:
+    """A copy of a function that sees these globals, such as its helpers once compiled."""
+    return FunctionType(function.__code__, function.__globals__ | names, function.__name__)
+
+
+@helper
+def mix(value: Any) -> np.uint64:
+    """SplitMix64's hash of an integer: the same bits on every backend."""
+    h = np.uint64(value) + np.uint64(0x9E3779B97F4A7C15)
+    h = (h ^ (h >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    h = (h ^ (h >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return h ^ (h >> np.uint64(31))
+
+
+@helper
+def prefetch(array: Any, index: Any) -> None:
+    """Hint that row ``index`` will be read soon. Only compiled CPU code acts on it."""
+    return

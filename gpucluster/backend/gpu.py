@@ -1,0 +1,82 @@
+"""The CuPy backend."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import array_api_compat.cupy
+import cupy
+import numpy as np
+
+from . import gpu_sparse
+from .base import Array, Backend, Csr, Launch
+from .cuda import cuda_kernel
+from .dialect import Form
+
+BLOCK = 128
+"""Threads in a CUDA block."""
+
+
+def _probe(i: int, out: Array) -> None:
+    out[i] = i * i
+
+
+class Gpu(Backend):
+    """Runs on CuPy's current device and stream."""
+
+    name = "cupy"
+    xp = array_api_compat.cupy
+    wants_locality = False
+    serial_rows = 64
+
+    def __init__(self) -> None:
+        self._problems: dict[int, str | None] = {}
+
+    def problem(self) -> str | None:
+        """Why the current device cannot be used, or None once a kernel has run on it."""
+        # A missing driver, device or CUDA library each raises an error of its own kind.
+        try:
+            device = self.device_number()
+            if device not in self._problems:
+                squares = self.zeros(4, self.xp.int64)
+                self.bind(_probe, "row", 4, (squares,))()
+                right = self.to_host(squares).tolist() == [0, 1, 4, 9]
+                self._problems[device] = None if right else "a probe kernel gave a wrong answer"
+        except Exception as error:
+            return f"{type(error).__name__}: {error}"
+        return self._problems[device]
+
+    def device_number(self) -> int:
+        return cupy.cuda.Device().id
+
+    def description(self) -> str:
+        """The card's name."""
+        return cupy.cuda.runtime.getDeviceProperties(self.device_number())["name"].decode()
+
+    def device_of(self, array: Array) -> contextlib.AbstractContextManager[Any]:
+        """Makes a CuPy array's device the current one."""
+        return array.device if isinstance(array, cupy.ndarray) else contextlib.nullcontext()
+
+    def free_memory(self) -> int:
+        return cupy.cuda.Device().mem_info[0] + cupy.get_default_memory_pool().free_bytes()
+
+    def release_memory(self) -> None:
+        cupy.get_default_memory_pool().free_all_blocks()
+
+    def to_host(self, array: Array) -> np.ndarray:
+        return cupy.asnumpy(array)
+
+    def group(self, keys: Array, n_groups: int) -> tuple[Array, Array]:
+        return gpu_sparse.group(self, keys, n_groups)
+
+    def contract(self, matrix: Csr, labels: Array, groups: tuple[Array, Array]) -> Csr:
+        return gpu_sparse.contract(self, matrix, labels, groups)
+
+    def bind(self, body: Callable[..., Any], form: Form, n: int, args: Sequence[Any]) -> Launch:
+        width = args[-1].shape[1] if form == "block" else 1
+        return self.launcher(cuda_kernel(body, form), -(-n * width // BLOCK), (n, width, *args))
+
+    def launcher(self, kernel: Any, blocks: int, args: tuple[Any, ...]) -> Launch:
+        """A call that launches a ``cupyx.jit`` kernel."""
+        return functools.partial(kernel, (blocks,), (BLOCK,), args)

@@ -1,0 +1,68 @@
+"""The three ways to declare compiled code, and a recorder for launches that repeat."""
+
+import contextvars
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from .base import Backend, Launch
+from .dialect import Form
+from .selection import CPU, backend_of
+
+_tape: contextvars.ContextVar[list[Launch] | None] = contextvars.ContextVar("tape", default=None)
+
+
+def _launcher(body: Callable[..., None], form: Form) -> Callable[..., None]:
+    @functools.wraps(body)
+    def launch(n: int, *args: Any) -> None:
+        if n == 0:
+            return
+        backend = backend_of(next(arg for arg in args if getattr(arg, "ndim", 0)))
+        bound = backend.bind(body, form, n, args)
+        if (tape := _tape.get()) is None:
+            bound()
+        else:
+            tape.append(bound)
+
+    return launch
+
+
+def kernel(body: Callable[..., None]) -> Callable[..., None]:
+    """Turn ``body(i, *args)`` into ``launch(n, *args)``, which runs it for every i below n.
+
+    Rows run in any order, at once, on the backend that holds the arrays.
+    """
+    return _launcher(body, "row")
+
+
+def block_kernel(body: Callable[..., None]) -> Callable[..., None]:
+    """Like :func:`kernel` for ``body(i, c, *args)``, with c over the last argument's columns.
+
+    ``block[j, c]`` is a SIMD vector on the CPU, so it takes part in ``+ - * /`` only. A scalar
+    operand is rounded to the vector's type. Widths of 1 and multiples of 4 are the fast ones.
+    """
+    return _launcher(body, "block")
+
+
+def host_loop(body: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a serial function of NumPy arrays and scalars. It runs without the GIL."""
+
+    @functools.wraps(body)
+    def call(*args: Any) -> Any:
+        return CPU.bind(body, "host", 1, args)()
+
+    return call
+
+
+def record(backend: Backend, function: Callable[[], object]) -> Launch:
+    """The kernel launches that ``function`` would make, as one cheap call.
+
+    Nothing is launched while recording, so ``function`` must do all its work in kernels.
+    """
+    tape: list[Launch] = []
+    token = _tape.set(tape)
+    try:
+        function()
+    finally:
+        _tape.reset(token)
+    return backend.chain(tape)

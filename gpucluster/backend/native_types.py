@@ -1,0 +1,194 @@
+"""How compiled CPU code sees its arrays.
+
+A ``Raw`` array is a pointer with a shape and strides. As on the GPU, it has no reference count
+and negative indices do not wrap, which also makes it quicker to compile and to index than numba's
+own arrays. Indexed by ``Lanes``, a row of a block loads as one SIMD ``Vector``.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import (
+    NativeValue,
+    intrinsic,
+    lower_builtin,
+    make_attribute_wrapper,
+    models,
+    register_model,
+    type_callable,
+    unbox,
+)
+
+I32, I64 = ir.IntType(32), ir.IntType(64)
+
+
+class Raw(types.Type):
+    def __init__(self, dtype: Any, ndim: int) -> None:
+        self.dtype, self.ndim = dtype, ndim
+        super().__init__(f"Raw({dtype}, {ndim})")
+
+
+class Lanes(types.Type):
+    """``count`` neighbouring columns. Its value is the first one's number."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(f"Lanes({count})")
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Vector({dtype}, {count})")
+
+
+register_model(Raw)(models.ArrayModel)
+make_attribute_wrapper(Raw, "shape", "shape")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, I64)
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.count))
+
+
+@unbox(Raw)
+def _unbox(raw: Raw, obj: Any, c: Any) -> Any:
+    array = cgutils.create_struct_proxy(raw)(c.context, c.builder)
+    status = c.pyapi.numba_array_adaptor(
+        obj, c.builder.bitcast(array._getpointer(), c.pyapi.voidptr)
+    )
+    return NativeValue(array._getvalue(), is_error=cgutils.is_not_null(c.builder, status))
+
+
+def _element(array: Any, index: Any) -> Any:
+    """The type of ``array[index]``, or None if that is not a full index into a Raw array."""
+    parts = list(index) if isinstance(index, types.BaseTuple) else [index]
+    if not isinstance(array, Raw) or len(parts) != array.ndim:
+        return None
+    if not all(isinstance(part, types.Integer | Lanes) for part in parts):
+        return None
+    return Vector(array.dtype, parts[-1].count) if isinstance(parts[-1], Lanes) else array.dtype
+
+
+def _address(context: Any, builder: Any, raw: Raw, index_type: Any, array: Any, index: Any) -> Any:
+    array = cgutils.create_struct_proxy(raw)(context, builder, value=array)
+    parts = [(index_type, index)]
+    if isinstance(index_type, types.BaseTuple):
+        parts = list(zip(index_type, cgutils.unpack_tuple(builder, index), strict=True))
+    offset = I64(0)
+    for axis, (kind, value) in enumerate(parts):
+        if isinstance(kind, Lanes):
+            stride = I64(raw.dtype.bitwidth // 8)
+        else:
+            value = context.cast(builder, value, kind, types.int64)
+            stride = builder.extract_value(array.strides, axis)
+        offset = builder.add(offset, builder.mul(value, stride))
+    address = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
+    element = _element(raw, index_type) or raw.dtype
+    return builder.bitcast(address, context.get_data_type(element).as_pointer())
+
+
+def _convert(context: Any, builder: Any, value: Any, source: Any, target: Any) -> Any:
+    """Cast a scalar or a vector. A scalar fills every lane."""
+    if not isinstance(target, Vector):
+        return context.cast(builder, value, source, target)
+    shape = context.get_value_type(target)
+    if not isinstance(source, Vector):
+        scalar = context.cast(builder, value, source, target.dtype)
+        first = builder.insert_element(shape(ir.Undefined), scalar, I32(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(I32, target.count)(None))
+    if source.dtype == target.dtype:
+        return value
+    wider = target.dtype.bitwidth > source.dtype.bitwidth
+    return (builder.fpext if wider else builder.fptrunc)(value, shape)
+
+
+@type_callable(operator.getitem)
+def _type_getitem(context: Any) -> Callable[..., Any]:
+    return lambda array, index: _element(array, index)
+
+
+@lower_builtin(operator.getitem, Raw, types.Any)
+def _getitem(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    value = builder.load(_address(context, builder, *signature.args, *args), align=1)
+    return context.data_model_manager[signature.return_type].from_data(builder, value)
+
+
+@type_callable(operator.setitem)
+def _type_setitem(context: Any) -> Callable[..., Any]:
+    return lambda array, index, value: None if _element(array, index) is None else types.none
+
+
+@lower_builtin(operator.setitem, Raw, types.Any, types.Any)
+def _setitem(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    raw, index, source = signature.args
+    element = _element(raw, index)
+    value = _convert(context, builder, args[2], source, element)
+    address = _address(context, builder, raw, index, *args[:2])
+    builder.store(context.data_model_manager[element].as_data(builder, value), address, align=1)
+    return context.get_dummy_value()
+
+
+def _widest_vector(left: Any, right: Any) -> Vector | None:
+    vectors = [operand for operand in (left, right) if isinstance(operand, Vector)]
+    return max(vectors, key=lambda vector: vector.dtype.bitwidth, default=None)
+
+
+def _define_arithmetic(instruction: str, *operators: Any) -> None:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        operands = [
+            _convert(context, builder, value, kind, signature.return_type)
+            for value, kind in zip(args, signature.args, strict=True)
+        ]
+        return getattr(builder, instruction)(*operands)
+
+    for op in operators:
+        type_callable(op)(lambda context: _widest_vector)
+        for operands in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
+            lower_builtin(op, *operands)(lower)
+
+
+_define_arithmetic("fadd", operator.add, operator.iadd)
+_define_arithmetic("fsub", operator.sub, operator.isub)
+_define_arithmetic("fmul", operator.mul, operator.imul)
+_define_arithmetic("fdiv", operator.truediv, operator.itruediv)
+
+
+@intrinsic(prefer_literal=True)
+def lanes_from(typing: Any, first: Any, count: Any) -> Any:
+    """Columns ``first`` to ``first + count``, where count is a constant."""
+    return Lanes(count.literal_value)(types.int64, count), lambda _c, _b, _s, args: args[0]
+
+
+@intrinsic
+def fetch_add(typing: Any, counter: Any, step: Any) -> Any:
+    """Atomically add to ``counter[0]``, and return what it held."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, counter, types.int64, args[0], I64(0))
+        return builder.atomic_rmw("add", address, args[1], "monotonic")
+
+    return types.int64(counter, types.int64), lower
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, *signature.args, *args)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, I32, I32, I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *map(I32, (0, 3, 1))])
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), lower

@@ -1,0 +1,116 @@
+"""Chooses the backend of a call."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from ..errors import BackendError, InputError
+from .base import Array, Backend
+from .cpu import Cpu
+from .session import Progress, note, session
+
+if TYPE_CHECKING:
+    from .gpu import Gpu
+
+T = TypeVar("T")
+
+CPU = Cpu()
+BACKENDS = ("auto", "numpy", "cupy")
+
+GPU_MIN_ENTRIES = 1_000_000
+"""Under ``auto``, smaller work stays on the CPU: launches would cost more than it does."""
+
+
+@functools.cache
+def load_gpu() -> "Gpu":
+    """The CuPy backend, untested: see :meth:`Gpu.problem`."""
+    try:
+        from .gpu import Gpu
+    except ImportError as error:
+        raise BackendError(
+            f"The cupy backend needs CuPy, which did not import ({error}). Install it with: "
+            "pip install 'cupy-cuda13x[ctk]' (or cupy-cuda12x), or use --backend numpy."
+        ) from error
+    return Gpu()
+
+
+def usable_gpu() -> "Gpu":
+    """The CuPy backend, once a probe kernel has run on the current device."""
+    gpu = load_gpu()
+    if problem := gpu.problem():
+        raise BackendError(
+            f"CuPy is installed, but no GPU is usable: {problem}. "
+            "Run 'gpucluster doctor' for details, or use --backend numpy."
+        )
+    return gpu
+
+
+def backend_of(array: Array) -> Backend:
+    """The backend that holds an array."""
+    return CPU if isinstance(array, np.ndarray | np.generic) else load_gpu()
+
+
+def to_host(array: Array) -> np.ndarray:
+    """An array of any backend as NumPy's."""
+    return backend_of(array).to_host(array)
+
+
+def execute(
+    job: Callable[[Backend], T],
+    *,
+    beside: Array,
+    work: int,
+    memory: int,
+    backend: str | None,
+    threads: int | None,
+    progress: Progress | None,
+) -> T:
+    """Run ``job`` on the backend asked for, with the call's threads and progress callback.
+
+    ``beside`` is an array of the input: work on a GPU array runs on that array's device.
+    ``work`` counts the sparse entries to visit, and ``memory`` the bytes needed on a GPU.
+    """
+    name = backend if backend is not None else os.environ.get("GPUCLUSTER_BACKEND") or "auto"
+    if name not in BACKENDS:
+        source = "backend" if backend is not None else "GPUCLUSTER_BACKEND"
+        raise InputError(f"{source} must be one of {', '.join(BACKENDS)}, not {name!r}.")
+    with session(threads, progress):
+        resident = backend_of(beside) is not CPU
+        gpu: Gpu | None = None
+        if name == "cupy" or (name == "auto" and resident):
+            gpu = load_gpu() if resident else usable_gpu()
+        elif name == "auto" and work >= GPU_MIN_ENTRIES:
+            gpu = _gpu_with_room(memory)
+        if gpu is not None:
+            try:
+                with gpu.device_of(beside):
+                    return job(gpu)
+            except MemoryError as error:
+                if name == "cupy":
+                    raise BackendError(
+                        f"The GPU ran out of memory ({error}). Free some, or use --backend numpy."
+                    ) from error
+            gpu.release_memory()
+            note("The GPU ran out of memory, so this ran on the CPU.")
+        return _on_cpu(job)
+
+
+def _gpu_with_room(memory: int) -> "Gpu | None":
+    try:
+        gpu = usable_gpu()
+    except BackendError:
+        return None
+    if gpu.free_memory() < memory:
+        note("The GPU has too little free memory for this graph, so this ran on the CPU.")
+        return None
+    return gpu
+
+
+def _on_cpu(job: Callable[[Backend], Any]) -> Any:
+    try:
+        return job(CPU)
+    except MemoryError as error:
+        raise BackendError(f"This machine ran out of memory ({error}).") from error

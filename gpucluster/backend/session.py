@@ -1,0 +1,169 @@
+"""The settings of one public call: its threads, its progress callback and its notes."""
+
+import contextvars
+import functools
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from typing import Any, TypeAlias, TypeVar
+
+from ..errors import InputError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+Progress: TypeAlias = Callable[[str, float | None], object]
+"""Called with a stage's name and the share of it that is done, or None if that is unknown."""
+
+logger = logging.getLogger("gpucluster")
+
+MAX_THREADS = 256
+
+
+@dataclass(frozen=True)
+class _Session:
+    threads: int | None = None
+    progress: Progress | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+_current: contextvars.ContextVar[_Session | None] = contextvars.ContextVar("session", default=None)
+
+
+@contextmanager
+def session(threads: int | None = None, progress: Progress | None = None) -> Iterator[None]:
+    """Apply these settings to everything inside. None keeps those of an enclosing session."""
+    if threads is not None and (not isinstance(threads, Integral) or threads < 1):
+        raise InputError(f"threads must be a whole number of at least 1, not {threads!r}.")
+    if progress is not None and not callable(progress):
+        raise InputError("progress must be a function of (stage, share done), or None.")
+    outer = _current.get() or _Session()
+    token = _current.set(
+        _Session(threads or outer.threads, progress or outer.progress, outer.notes)
+    )
+    try:
+        with _serial_blas:
+            yield
+    finally:
+        _current.reset(token)
+
+
+def thread_count() -> int:
+    """The threads that this call may use: by default, the cores that the process may run on."""
+    current = _current.get()
+    if current and current.threads:
+        return min(int(current.threads), MAX_THREADS)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def report(stage: str, done: float | None = None) -> None:
+    """Tell the caller's progress callback, if there is one, where the work stands."""
+    current = _current.get()
+    if current and current.progress:
+        current.progress(stage, done)
+
+
+def note(message: str) -> None:
+    """Log something that the user should know, and keep it for the result."""
+    logger.warning(message)
+    if current := _current.get():
+        current.notes.append(message)
+
+
+def session_notes() -> tuple[str, ...]:
+    current = _current.get()
+    return tuple(current.notes) if current else ()
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="gpucluster")
+
+
+def share_work(work: Callable[[], object], threads: int) -> None:
+    """Run ``work``, which takes tasks from a common supply until none is left, on some threads.
+
+    The caller works too, and never waits for a thread that has not started.
+    """
+    others = [_pool().submit(work) for _ in range(threads - 1)]
+    try:
+        work()
+    finally:
+        started = [other for other in others if not other.cancel()]
+        for other in started:
+            other.result()
+
+
+def concurrently(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """``[function(item) for item in items]`` on this call's threads. For host work only."""
+    pending = list(enumerate(items))[::-1]
+    results: list[Any] = [None] * len(pending)
+    threads = min(thread_count(), len(pending))
+    if threads <= 1:
+        return [function(item) for _, item in reversed(pending)]
+    inner = replace(_current.get() or _Session(), threads=thread_count() // threads)
+    lock = threading.Lock()
+
+    def work() -> None:
+        token = _current.set(inner)
+        try:
+            while True:
+                with lock:
+                    if not pending:
+                        return
+                    position, item = pending.pop()
+                results[position] = function(item)
+        finally:
+            _current.reset(token)
+            with lock:
+                pending.clear()  # after an error or Ctrl-C, the others stop too
+
+    share_work(work, threads)
+    return results
+
+
+@functools.cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread while any session is open.
+
+    Its threads would compete with ours, and its sums would depend on how many it has.
+    """
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._lock = threading.Lock()
+        self._open = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._open == 0:
+                self._limit = _blas().limit(limits=1)
+            self._open += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._open -= 1
+            if self._open == 0:
+                self._limit.restore_original_limits()
+
+
+_serial_blas = _SerialBlas()
+
+if hasattr(os, "register_at_fork"):  # a child inherits none of its parent's threads
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_serial_blas.reset)

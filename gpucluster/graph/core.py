@@ -1,0 +1,169 @@
+"""The Graph that every algorithm takes."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from ..backend import CPU, Array, Backend, Csr, Progress, backend_of, execute, to_host
+from .components import Components, connected_components
+from .names import Names
+from .rows import induced, row_sums
+
+if TYPE_CHECKING:
+    import scipy.sparse
+
+T = TypeVar("T")
+
+GPU_BYTES_PER_ENTRY = 64
+GPU_BYTES_PER_VERTEX = 300
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """An undirected graph with positive weights. It never changes.
+
+    Build one with :func:`read_graph`, :func:`as_graph` or :meth:`Graph.from_edges`.
+    """
+
+    adjacency: Csr
+    """Symmetric rows without loops, each in ascending order, with weights in ``unit``s."""
+    naming: Names
+    unit: float = 1.0
+    """What a stored weight of 1 stands for. It keeps sums and squares of weights in range."""
+    loops: Array | None = None
+    """Each vertex's self-loop in ``unit``s, where loops were kept."""
+    notes: tuple[str, ...] = ()
+    """What was cleaned on the way in."""
+
+    @staticmethod
+    def from_edges(u: Any, v: Any, w: Any = None, **options: Any) -> "Graph":
+        """The graph with an edge from each ``u`` to its ``v``, of weight ``w`` or 1.
+
+        Vertices are sorted by id. The options are those of :func:`as_graph`.
+        """
+        from .cleaning import from_edges
+
+        return from_edges(u, v, w, **options)
+
+    @property
+    def n_vertices(self) -> int:
+        return self.adjacency.n_rows
+
+    @cached_property
+    def n_edges(self) -> int:
+        """Each undirected edge counts once, and so does each kept self-loop."""
+        loops = 0 if self.loops is None else int(np.count_nonzero(to_host(self.loops)))
+        return self.adjacency.n_entries // 2 + loops
+
+    @property
+    def names(self) -> np.ndarray:
+        """The user's name for each vertex."""
+        return self.naming.array
+
+    @property
+    def home(self) -> Backend:
+        """The backend that holds this graph's arrays."""
+        return backend_of(self.adjacency.indptr)
+
+    @cached_property
+    def degree(self) -> Array:
+        """Each vertex's degree, in ``unit``s."""
+        sums = row_sums(self.adjacency)
+        return sums if self.loops is None else sums + self.loops
+
+    @cached_property
+    def volume(self) -> float:
+        """The sum of the degrees, in ``unit``s."""
+        return float(self.home.xp.sum(self.degree))
+
+    @cached_property
+    def components(self) -> Components:
+        return connected_components(self.adjacency)
+
+    def on(self, backend: Backend) -> "Graph":
+        """This graph with its arrays on a backend."""
+        home = self.home
+        if home is backend:
+            return self
+        return replace(
+            self,
+            adjacency=Csr(*(backend.adopt(array, home) for array in self.adjacency)),
+            loops=None if self.loops is None else backend.adopt(self.loops, home),
+        )
+
+    def compute(
+        self,
+        job: Callable[["Graph"], T],
+        *,
+        backend: str | None,
+        threads: int | None,
+        progress: Progress | None,
+        vectors: int = 0,
+    ) -> T:
+        """Run ``job`` on this graph, moved to the backend that the options choose.
+
+        ``vectors`` is how many float64 vectors the job needs beyond those of a cut.
+        """
+        entries = self.adjacency.n_entries
+        per_vertex = GPU_BYTES_PER_VERTEX + 8 * vectors
+        return execute(
+            lambda chosen: job(self.on(chosen)),
+            beside=self.adjacency.indptr,
+            work=entries,
+            memory=GPU_BYTES_PER_ENTRY * entries + per_vertex * self.n_vertices,
+            backend=backend,
+            threads=threads,
+            progress=progress,
+        )
+
+    def deliver(self, array: Array) -> Array:
+        """A result's array where the caller's input was: CuPy's only if that was CuPy's."""
+        delivered = self.home.adopt(array, backend_of(array))
+        return np.asarray(delivered) if self.home is CPU else delivered
+
+    def mask_of(self, vertices: Iterable[Any]) -> Array:
+        """The mask of a set of vertices, which is given by their names or as a mask."""
+        mask = self.naming.mask(vertices)
+        return self.home.adopt(mask, backend_of(mask))
+
+    def subgraph(self, mask: Array, note: str | None = None) -> "Graph":
+        """The vertices in a mask and the edges among them, under the same names."""
+        xp = self.home.xp
+        kept = xp.astype(xp.nonzero(mask)[0], self.adjacency.indices.dtype)
+        return replace(
+            self,
+            adjacency=induced(self.adjacency, kept),
+            naming=self.naming.take(to_host(kept)),
+            loops=None if self.loops is None else xp.take(self.loops, kept),
+            notes=self.notes if note is None else (*self.notes, note),
+        )
+
+    def largest_component(self) -> "Graph":
+        """The connected component with the most vertices."""
+        components = self.components
+        if components.count <= 1:
+            return self
+        largest = int(np.argmax(components.sizes))
+        left_out = self.n_vertices - int(components.sizes[largest])
+        note = (
+            f"kept the largest of {components.count:,} components; {left_out:,} vertices left out"
+        )
+        return self.subgraph(components.labels == largest, note)
+
+    def to_scipy(self) -> "scipy.sparse.csr_array":
+        """A new symmetric matrix of the weights, with rows in the order of ``names``."""
+        import scipy.sparse
+
+        indptr, indices, weights = self.on(CPU).adjacency
+        shape = (self.n_vertices, self.n_vertices)
+        matrix = scipy.sparse.csr_array((weights * self.unit, indices.copy(), indptr.copy()), shape)
+        if self.loops is not None:
+            matrix = matrix + scipy.sparse.diags_array(to_host(self.loops) * self.unit)
+        return matrix
+
+    def __repr__(self) -> str:
+        head = f"Graph with {self.n_vertices:,} vertices and {self.n_edges:,} edges"
+        return "\n  ".join([head, *self.notes])

@@ -1,0 +1,120 @@
+"""Operations on sparse rows that several algorithms share."""
+
+from typing import Any
+
+import numpy as np
+
+from ..backend import Array, Csr, backend_of, kernel, prefetch
+
+LOOKAHEAD = 8
+"""How many rows ahead a scattered row is fetched."""
+
+
+def index_dtype(largest: int) -> Any:
+    """The narrower integer type that holds every index and count up to ``largest``."""
+    return np.int32 if largest < 2**31 - 2 else np.int64
+
+
+@kernel
+def _sum_row(i: int, indptr: Array, weights: Array, out: Array) -> None:
+    total = 0.0
+    for p in range(indptr[i], indptr[i + 1]):
+        total += weights[p]
+    out[i] = total
+
+
+def row_sums(matrix: Csr) -> Array:
+    backend = backend_of(matrix.indptr)
+    xp = backend.xp
+    if matrix.n_entries and backend.is_constant(matrix.weights):
+        return xp.astype(row_lengths(matrix), xp.float64) * matrix.weights[:1]
+    sums = backend.empty(matrix.n_rows, xp.float64)
+    _sum_row(matrix.n_rows, matrix.indptr, matrix.weights, sums)
+    return sums
+
+
+def row_lengths(matrix: Csr) -> Array:
+    return matrix.indptr[1:] - matrix.indptr[:-1]
+
+
+@kernel
+def _sum_group(g: int, offsets: Array, members: Array, values: Array, out: Array) -> None:
+    total = 0.0
+    for q in range(offsets[g], offsets[g + 1]):
+        total += values[members[q]]
+    out[g] = total
+
+
+def group_sums(groups: tuple[Array, Array], values: Array) -> Array:
+    """The sum of float64 ``values`` over each group of :meth:`Backend.group`. For small groups."""
+    backend = backend_of(values)
+    sums = backend.empty(groups[0].shape[0] - 1, backend.xp.float64)
+    _sum_group(sums.shape[0], *groups, values, sums)
+    return sums
+
+
+@kernel
+def _number(k: int, rows: Array, out: Array) -> None:
+    out[rows[k]] = k
+
+
+def positions(rows: Array, n: int) -> Array:
+    """Where each of 0 to n - 1 stands in ``rows``, or -1: the inverse of a permutation."""
+    out = backend_of(rows).full(n, -1, rows.dtype)
+    _number(rows.shape[0], rows, out)
+    return out
+
+
+@kernel
+def _count_kept(
+    k: int, indptr: Array, indices: Array, rows: Array, position: Array, out: Array
+) -> None:
+    count = 0
+    for p in range(indptr[rows[k]], indptr[rows[k] + 1]):
+        count += np.int64(position[indices[p]] >= 0)
+    out[k] = count
+
+
+@kernel
+def _copy_kept(
+    k: int,
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    rows: Array,
+    position: Array,
+    new_indptr: Array,
+    new_indices: Array,
+    new_weights: Array,
+) -> None:
+    last = np.int64(rows.shape[0]) - 1
+    prefetch(indptr, rows[min(k + 2 * LOOKAHEAD, last)])
+    ahead = indptr[rows[min(k + LOOKAHEAD, last)]]
+    prefetch(indices, ahead)
+    prefetch(weights, ahead)
+    q = np.int64(new_indptr[k])
+    for p in range(indptr[rows[k]], indptr[rows[k] + 1]):
+        if position[indices[p]] >= 0:
+            new_indices[q] = position[indices[p]]
+            if new_weights.shape[0] > 0:
+                new_weights[q] = weights[p]
+            q += 1
+
+
+def induced(matrix: Csr, rows: Array) -> Csr:
+    """These distinct rows and the same columns, renumbered in the order given."""
+    backend = backend_of(rows)
+    xp, index, n = backend.xp, matrix.indices.dtype, rows.shape[0]
+    position = positions(rows, matrix.n_rows)
+    if n == matrix.n_rows:
+        lengths = xp.take(row_lengths(matrix), rows)
+    else:
+        lengths = backend.empty(n, index)
+        _count_kept(n, matrix.indptr, matrix.indices, rows, position, lengths)
+    indptr = backend.offsets(lengths, index)
+    count = int(indptr[-1])
+    constant = backend.is_constant(matrix.weights)
+    indices = backend.empty(count, index)
+    weights = backend.empty(0 if constant else count, xp.float64)
+    _copy_kept(n, *matrix, rows, position, indptr, indices, weights)
+    return Csr(indptr, indices, matrix.weights[:count] if constant else weights)
