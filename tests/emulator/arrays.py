@@ -1,0 +1,155 @@
+"""array-api-strict on ``device1``, made to count what CuPy would launch and wait for."""
+
+import functools
+import inspect
+import threading
+from collections import Counter
+from types import SimpleNamespace
+
+import array_api_strict as strict
+import numpy as np
+from array_api_strict._array_object import Array
+
+DEVICE = strict.Device("device1")
+
+NO_LAUNCH = """broadcast_arrays broadcast_shapes broadcast_to can_cast expand_dims finfo flip iinfo
+isdtype matrix_transpose moveaxis permute_dims reshape result_type squeeze unstack"""
+WAITING = """clip nonzero unique_all unique_counts unique_inverse unique_values __bool__ __float__
+__index__ __int__"""
+"""``clip`` is here because array-api-compat writes it with mask indexing."""
+METHODS = "abs invert neg pos lt le gt ge eq ne getitem setitem bool float index int"
+BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
+
+
+class Meter:
+    """What the device has been asked to do, by name, since the last :meth:`reset`."""
+
+    def __init__(self):
+        self.reset()
+
+    def reset(self):
+        self.kernels = Counter()
+        self.operations = Counter()
+        """Array API calls. Each is at least one launch; a sort or a scan is several."""
+        self.syncs = Counter()
+        self.allocations_left = float("inf")
+
+    @property
+    def launches(self):
+        return self.kernels.total() + self.operations.total()
+
+    @property
+    def waits(self):
+        return self.syncs.total()
+
+    def allocate(self):
+        self.allocations_left -= 1
+        if self.allocations_left < 0:
+            raise MemoryError("the emulated GPU is full")
+
+
+METER = Meter()
+_inside = threading.local()
+
+
+def wrap(values: np.ndarray) -> Array:
+    """NumPy's memory as a device array."""
+    return Array._new(values, device=DEVICE)
+
+
+def unwrap(array: Array) -> np.ndarray:
+    """A device array's memory."""
+    if not _on_device(array):
+        raise TypeError(f"expected an array on the GPU, not a {type(array).__name__} on the host")
+    return array._array
+
+
+def _on_device(value):
+    return isinstance(value, Array) and value.device == DEVICE
+
+
+def _count(name, args, result):
+    keys = args[1:2] if name in ("__getitem__", "__setitem__") else ()
+    if keys and isinstance(keys[0], tuple):
+        keys = keys[0]
+    arrays = [key for key in keys if isinstance(key, Array)]
+    masked = name == "__getitem__" and any(key.dtype == strict.bool for key in arrays)
+    if name in WAITING.split() or masked or (name == "repeat" and isinstance(args[-1], Array)):
+        METER.syncs[name] += 1
+    if name == "__setitem__":
+        METER.operations[name] += 1
+    elif not (
+        name in NO_LAUNCH.split()
+        or isinstance(result, bool | int | float)
+        or (name == "__getitem__" and not arrays)
+        or (name in ("asarray", "astype") and _same_memory(args[0], result))
+    ):
+        METER.allocate()
+        METER.operations[name] += not name.startswith("empty")
+
+
+def _same_memory(source, result):
+    return isinstance(source, Array) and source._array is result._array
+
+
+def _metered(name, function):
+    @functools.wraps(function)
+    def call(*args, **options):
+        if getattr(_inside, "call", False):  # array-api-strict calls itself
+            return function(*args, **options)
+        _inside.call = True
+        try:
+            result = function(*args, **options)
+            _count(name, args, result)
+        finally:
+            _inside.call = False
+        return result
+
+    return call
+
+
+def _poisoned(function):
+    def empty(*args, **options):
+        array = function(*args, **options)
+        values = array._array
+        if values.dtype.kind == "b":
+            values.flat = np.arange(values.size) % 3 != 1
+        else:
+            values[...] = np.nan if values.dtype.kind == "f" else np.iinfo(values.dtype).max // 3
+        return array
+
+    return empty
+
+
+def _asarray(values, /, *, dtype=None, device=None, copy=None):
+    copy = copy if _on_device(values) else True  # the device never shares the host's memory
+    return strict.asarray(values, dtype=dtype, device=DEVICE, copy=copy)
+
+
+def _as_cupy_would(name, function):
+    if name == "asarray":
+        function = _asarray
+    elif name in ("arange", "empty", "eye", "full", "linspace", "ones", "zeros"):
+        function = functools.partial(function, device=DEVICE)
+    return _metered(name, _poisoned(function) if name.startswith("empty") else function)
+
+
+def _namespace(module):
+    members = {name: getattr(module, name) for name in module.__all__}
+    functions = {name: f for name, f in members.items() if inspect.isfunction(f)}
+    return SimpleNamespace(**members | {n: _as_cupy_would(n, f) for n, f in functions.items()})
+
+
+def _cuda_array_interface(array):
+    if not _on_device(array):
+        raise AttributeError("__cuda_array_interface__")
+    return array._array.__array_interface__
+
+
+xp = _namespace(strict)
+xp.linalg = _namespace(strict.linalg)
+
+Array.__cuda_array_interface__ = property(_cuda_array_interface)
+for _operator in METHODS.split() + [side + op for op in BINARY.split() for side in ("", "r", "i")]:
+    _name = f"__{_operator}__"
+    setattr(Array, _name, _metered(_name, getattr(Array, _name)))

@@ -1,0 +1,91 @@
+"""The CuPy backend with everything that touches a real device replaced."""
+
+import contextlib
+import functools
+from unittest import mock
+
+import numpy as np
+
+from gpucluster.backend import Backend, selection
+from gpucluster.backend.gpu import BLOCK, Gpu
+
+from . import arrays, compilers
+from .arrays import METER, unwrap, wrap
+
+SOURCES: dict[str, str] = {}
+"""The CUDA C of every kernel signature that this process has met, with its kernel's name."""
+
+
+class EmulatedGpu(Gpu):
+    xp = arrays.xp
+    device = arrays.DEVICE
+    meter = METER
+    memory = 80 * 2**30
+    """The free bytes that it reports."""
+
+    def run_out_of_memory(self, after=0):
+        """Raise MemoryError from every allocation but the next ``after``."""
+        METER.allocations_left = after
+
+    def device_number(self):
+        return 0
+
+    def description(self):
+        return "emulated GPU"
+
+    def device_of(self, array):
+        return contextlib.nullcontext()
+
+    def free_memory(self):
+        return self.memory
+
+    def release_memory(self):
+        pass
+
+    def to_host(self, array):
+        METER.syncs["to_host"] += 1
+        return np.array(unwrap(array), order="C")
+
+    def view(self, array, dtype):
+        return wrap(unwrap(array).view(dtype._np_dtype))
+
+    def is_constant(self, vector):
+        return unwrap(vector).strides == (0,)
+
+    def chain(self, launches):
+        return Backend.chain(self, launches)
+
+    def launcher(self, kernel, blocks, args):
+        if blocks < 1:
+            raise ValueError("CUDA refuses a launch of no blocks")
+        values = [x if np.isscalar(x) else unwrap(x) for x in args]
+        types = tuple(map(compilers.type_of, values))
+        name, launch = _built(kernel, types)
+        return functools.partial(_run, name, launch, blocks, compilers.pack(values, types), values)
+
+
+def _run(name, launch, blocks, packed, _kept_alive):
+    METER.kernels[name.rpartition(".")[2]] += 1
+    if fault := launch(blocks, BLOCK, packed):
+        raise IndexError(f"{name} used index {fault[0]} on an axis of size {fault[1]}")
+
+
+@functools.cache
+def _built(kernel, types):
+    name = kernel._func.__code__.co_filename.removeprefix("<kernel ").removesuffix(">")
+    built = compilers.build(kernel, types)
+    SOURCES[built.source] = name
+    return name, built.launch
+
+
+@contextlib.contextmanager
+def installed():
+    """Inside, ``backend="cupy"`` means a fresh emulated GPU."""
+    gpu = EmulatedGpu()
+    with mock.patch.object(selection, "load_gpu", lambda: gpu):
+        selection.usable_gpu()
+        METER.reset()
+        try:
+            yield gpu
+        finally:
+            METER.reset()
