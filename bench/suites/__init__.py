@@ -1,0 +1,1 @@
+"""Every module here is a suite: see the package's docstring."""

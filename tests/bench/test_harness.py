@@ -1,0 +1,46 @@
+"""The harness must report a stopped, failed or missing peer as such."""
+
+import multiprocessing
+import os
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from bench import Timing, measure, peer, report, speedup
+
+pytestmark = [
+    pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork"),
+    pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning"),
+]
+
+
+def test_a_job_returns_its_value_and_peak_memory():
+    timing = measure(lambda: np.ones(5_000_000).sum())
+    assert timing.finished and timing.value == 5_000_000
+    if sys.platform == "linux":
+        assert 35e6 < timing.memory < 60e6
+
+
+def test_a_slow_peer_is_stopped_but_not_while_it_warms_up():
+    stopped = peer(lambda: time.sleep(60), Timing(0.01), limit=0.05)
+    assert speedup(Timing(0.01), stopped) == "> 5.0×"
+    assert measure(lambda: 1, limit=1.0, warm=lambda: time.sleep(1.2)).finished
+
+
+def test_failures_are_told_apart():
+    assert measure(lambda: 1 / 0).failure == "failed: ZeroDivisionError"
+    assert measure(int, warm=lambda: 1 / 0).failure == "failed: ZeroDivisionError"
+    assert measure(lambda: os._exit(1)).failure == "crashed"
+    assert peer(int, Timing(1.0), needs="no_such_peer").failure == "not installed"
+
+
+def test_a_loss_is_bold():
+    assert speedup(Timing(2.0), Timing(1.0)) == "**0.50×**"
+    assert speedup(Timing(failure="crashed"), Timing(1.0)) == "**lost**"
+
+
+def test_a_suite_rewrites_only_its_own_section():
+    page = report.with_section(report.with_section("Top\n", "a", "old"), "b", "kept")
+    assert report.with_section(page, "a", "new") == page.replace("old", "new")
