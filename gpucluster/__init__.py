@@ -2,14 +2,37 @@
 
 from .errors import BackendError, ConvergenceError, GpuclusterError, InputError, MissingPackageError
 from .graph import Graph, as_graph, generators
+from .partition import Cut, conductance, spectral_cut, sweep_cut
+from .spectral import (
+    Eigenpairs,
+    eigenpairs,
+    fiedler_vector,
+    spectral_embedding,
+    spectral_gap,
+    stationary_distribution,
+    transition_matrix,
+    walk,
+)
 
 __all__ = [
     "BackendError",
     "ConvergenceError",
+    "Cut",
+    "Eigenpairs",
     "GpuclusterError",
     "Graph",
     "InputError",
     "MissingPackageError",
     "as_graph",
+    "conductance",
+    "eigenpairs",
+    "fiedler_vector",
     "generators",
+    "spectral_cut",
+    "spectral_embedding",
+    "spectral_gap",
+    "stationary_distribution",
+    "sweep_cut",
+    "transition_matrix",
+    "walk",
 ]

@@ -1,7 +1,7 @@
 """Picks NumPy or CuPy and runs row kernels. The only code that imports numba or cupy."""
 
 from .base import Array, Backend, Csr
-from .dialect import Column, helper, mix, prefetch
+from .dialect import Column, helper, int64, mix, prefetch
 from .kernels import block_kernel, host_loop, kernel, record
 from .selection import CPU, backend_of, execute, to_host
 from .session import Progress, concurrently, report, session_notes, thread_count
@@ -19,6 +19,7 @@ __all__ = [
     "execute",
     "helper",
     "host_loop",
+    "int64",
     "kernel",
     "mix",
     "prefetch",

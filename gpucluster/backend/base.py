@@ -82,6 +82,10 @@ class Backend(ABC):
             return self.xp.broadcast_to(first, array.shape)
         return self.asarray(source.to_host(array))
 
+    def sparse_matrix(self, matrix: Any) -> Any:
+        """A SciPy matrix as this backend's own kind of sparse matrix."""
+        return matrix
+
     def chain(self, launches: Sequence[Launch]) -> Launch:
         """One call that makes all these launches, in order."""
 

@@ -102,11 +102,18 @@ class Cpu(Backend):
         return result
 
 
+class _Value(np.ndarray):
+    """A row that ``+=`` replaces rather than changes, like a number."""
+
+    __iadd__, __isub__ = np.ndarray.__add__, np.ndarray.__sub__
+    __imul__, __itruediv__ = np.ndarray.__mul__, np.ndarray.__truediv__
+
+
 class _CopiedRows:
     """A block whose rows are read by value, as compiled code reads them."""
 
     def __init__(self, block: np.ndarray) -> None:
-        self._block = block
+        self._block = block.view(_Value)
         self.shape = block.shape
 
     def __getitem__(self, index: Any) -> Any:

@@ -67,6 +67,11 @@ class Gpu(Backend):
     def to_host(self, array: Array) -> np.ndarray:
         return cupy.asnumpy(array)
 
+    def sparse_matrix(self, matrix: Any) -> Any:
+        import cupyx.scipy.sparse
+
+        return cupyx.scipy.sparse.csr_matrix(matrix)
+
     def group(self, keys: Array, n_groups: int) -> tuple[Array, Array]:
         return gpu_sparse.group(self, keys, n_groups)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from ..backend import CPU, Array, Backend, Csr, Progress, backend_of, execute, to_host
+from ..errors import InputError
 from .components import Components, connected_components
 from .names import Names
 from .rows import induced, row_sums
@@ -82,6 +83,12 @@ class Graph:
     @cached_property
     def components(self) -> Components:
         return connected_components(self.adjacency)
+
+    def require_edges(self) -> None:
+        """Refuse a graph that no walk can move on."""
+        if self.n_edges == 0:
+            cleaned = f" ({'; '.join(self.notes)})" if self.notes else ""
+            raise InputError(f"The graph has no edges{cleaned}, so there is no walk on it.")
 
     def on(self, backend: Backend) -> "Graph":
         """This graph with its arrays on a backend."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..backend import Array, backend_of
-from ..errors import InputError
+from ..errors import InputError, optional_import
 
 
 class Names:
@@ -35,6 +35,12 @@ class Names:
     def take(self, rows: np.ndarray) -> "Names":
         return Names(self.of(rows))
 
+    def table(self, columns: dict[Any, Any]) -> Any:
+        """A pandas DataFrame of these columns, indexed by vertex name."""
+        pandas = optional_import("pandas", package="pandas", purpose="to_pandas()")
+        index = pandas.Index(self.array, name="vertex", tupleize_cols=False)
+        return pandas.DataFrame(columns, index=index)
+
     @cached_property
     def _row_by_name(self) -> dict[Any, int]:
         return {name: row for row, name in enumerate(self.array.tolist())}
@@ -60,6 +66,15 @@ class Names:
                 raise InputError(f"The graph has no vertex {name!r}. Its first are {examples}.")
             rows.append(row)
         return np.array(rows, np.int64)
+
+    def in_order(self, by_name: Any) -> np.ndarray:
+        """The values of a dict or a pandas Series keyed by vertex name, in row order."""
+        given = dict(by_name.items())
+        rows = self.rows(given)
+        if len(rows) < len(self):
+            missing = self.of(np.setdiff1d(np.arange(len(self)), rows)[:1]).tolist()[0]
+            raise InputError(f"No value was given for vertex {missing!r}; each vertex needs one.")
+        return np.array(list(given.values()))[np.argsort(rows)]
 
     def mask(self, vertices: Any) -> Array:
         """A boolean mask over the rows, from names or from such a mask on any backend."""

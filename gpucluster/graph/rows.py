@@ -65,6 +65,17 @@ def positions(rows: Array, n: int) -> Array:
     return out
 
 
+def spread(values: Array, mask: Array, fill: Any) -> Array:
+    """Rows of values for the true entries of a mask, with ``fill`` for the other entries."""
+    xp = backend_of(mask).xp
+    if values.shape[0] == mask.shape[0]:
+        return values
+    place = xp.clip(xp.cumulative_sum(xp.astype(mask, xp.int64)) - 1, min=0)
+    return xp.where(
+        mask if values.ndim == 1 else mask[:, None], xp.take(values, place, axis=0), fill
+    )
+
+
 @kernel
 def _count_kept(
     k: int, indptr: Array, indices: Array, rows: Array, position: Array, out: Array

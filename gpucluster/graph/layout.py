@@ -1,0 +1,200 @@
+"""The working copy of a graph: the same rows, in the order that is quickest to compute on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..backend import (
+    Array,
+    Backend,
+    Csr,
+    backend_of,
+    host_loop,
+    int64,
+    kernel,
+    mix,
+    prefetch,
+    to_host,
+)
+from .components import Components, connected_components
+from .core import Graph
+from .rows import LOOKAHEAD, induced, positions, row_lengths, row_sums
+
+RENUMBER_FROM = 20_000
+"""Smaller graphs fit in the cache in any order."""
+WINDOW = 4096
+"""Rows are sorted by length within windows this long, so that loops end predictably. Longer
+windows scatter the reads again."""
+LONG_ROW = 63
+"""Rows at least this long sort as equals."""
+
+PROBE_STARTS, PROBE_WALKERS, PROBE_STEPS = 5, 192, 24
+PROBE_EXCESS = 30
+"""A graph is geometric if its walkers meet this many times as often as mixed ones would."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """A graph's rows as the solver and the sweep see them. Their order depends on the backend.
+
+    So whatever must agree across backends, such as a tie-break, is taken from ``ids``.
+    """
+
+    matrix: Csr
+    degree: Array
+    ids: Array
+    """The graph's own row number for each row here."""
+    geometric: bool = False
+    """Whether walks stay near their start, as on a mesh, and unlike on a social graph."""
+    renumbered: bool = False
+
+    @property
+    def backend(self) -> Backend:
+        return backend_of(self.degree)
+
+    @property
+    def n(self) -> int:
+        return self.matrix.n_rows
+
+    @cached_property
+    def position(self) -> Array:
+        """The row here of each of the graph's own rows."""
+        return positions(self.ids, self.n) if self.renumbered else self.ids
+
+    def restore(self, values: Array) -> Array:
+        """Values by row here, put in the graph's own order."""
+        return self.backend.xp.take(values, self.position, axis=0) if self.renumbered else values
+
+    def arrange(self, values: Array) -> Array:
+        """Values in the graph's own order, put in the order here."""
+        return self.backend.xp.take(values, self.ids, axis=0) if self.renumbered else values
+
+    @cached_property
+    def components(self) -> Components:
+        """Numbered in the order of the rows here."""
+        return connected_components(self.matrix)
+
+    def largest_components(self, limit: int) -> list[Array]:
+        """Masks of the components of most volume, largest first. Isolated vertices are in none."""
+        labels, count = self.components.labels, self.components.count
+        if count == 1:
+            return [self.degree > 0]
+        in_order = to_host(self.restore(labels))
+        volumes = np.bincount(in_order, to_host(self.restore(self.degree)), count)
+        first_vertex = np.empty(count, np.int64)
+        first_vertex[in_order[::-1]] = np.arange(self.n)[::-1]
+        ranked = np.lexsort((first_vertex, -volumes))[:limit]
+        return [labels == int(label) for label in ranked if volumes[label] > 0]
+
+    def restricted(self, mask: Array) -> "Layout":
+        """The layout of the subgraph on some whole components, with its rows in the same order."""
+        xp, index = self.backend.xp, self.ids.dtype
+        rows = xp.astype(xp.nonzero(mask)[0], index)
+        if rows.shape[0] == self.n:
+            return self
+        number = xp.cumulative_sum(xp.astype(self.restore(mask), index), dtype=index) - 1
+        ids = xp.take(number, xp.take(self.ids, rows))
+        matrix, degree = induced(self.matrix, rows), xp.take(self.degree, rows)
+        return Layout(matrix, degree, ids, self.geometric, self.renumbered)
+
+
+def plain_layout(graph: Graph, *, geometric: bool = False) -> Layout:
+    """The graph's rows as they are, for work that visits them only once or twice."""
+    ids = graph.home.arange(graph.n_vertices, graph.adjacency.indices.dtype)
+    return Layout(graph.adjacency, graph.degree, ids, geometric)
+
+
+def fast_layout(graph: Graph) -> Layout:
+    """The graph's rows, renumbered so that neighbours lie close, where that pays."""
+    n, matrix = graph.n_vertices, graph.adjacency
+    geometric = n < RENUMBER_FROM or _is_geometric(matrix)
+    if not (geometric and n >= RENUMBER_FROM and graph.home.wants_locality) or _is_lattice(matrix):
+        return plain_layout(graph, geometric=geometric)
+    queue = np.empty(n + 1, matrix.indices.dtype)
+    _breadth_first(matrix.indptr, matrix.indices, np.zeros(n, np.uint8), queue)
+    ids = by_length(queue[:n], row_lengths(matrix))
+    matrix = induced(matrix, ids)
+    degree = row_sums(matrix) if graph.loops is None else graph.degree[ids]
+    return Layout(matrix, degree, ids, geometric, renumbered=True)
+
+
+def by_length(rows: Array, lengths: Array) -> Array:
+    """These rows, sorted by ``lengths[row]`` within each window."""
+    backend = backend_of(rows)
+    n_windows = -(-rows.shape[0] // WINDOW)
+    out = backend.empty(rows.shape[0], rows.dtype)
+    starts = backend.zeros((n_windows, LONG_ROW + 2), rows.dtype)
+    _sort_window(n_windows, rows, lengths, starts, out)
+    return out
+
+
+@kernel
+def _sort_window(w: int, rows: Array, lengths: Array, starts: Array, out: Array) -> None:
+    first = w * WINDOW
+    last = min(first + WINDOW, int64(rows.shape[0]))
+    for k in range(first, last):
+        starts[w, min(int64(lengths[rows[k]]), LONG_ROW) + 1] += 1
+    for b in range(LONG_ROW):
+        starts[w, b + 1] += starts[w, b]
+    for k in range(first, last):
+        length = min(int64(lengths[rows[k]]), LONG_ROW)
+        out[first + starts[w, length]] = rows[k]
+        starts[w, length] += 1
+
+
+@host_loop
+def _breadth_first(indptr: Array, indices: Array, seen: Array, queue: Array) -> None:
+    head = tail = 0
+    for source in range(seen.shape[0]):
+        if seen[source]:
+            continue
+        seen[source] = 1
+        queue[tail] = source
+        tail += 1
+        while head < tail:
+            if head + 4 * LOOKAHEAD < tail:
+                prefetch(indptr, queue[head + 4 * LOOKAHEAD])
+                ahead = indptr[queue[head + 2 * LOOKAHEAD]]
+                prefetch(indices, ahead)
+                prefetch(indices, ahead + 8)
+            i = queue[head]
+            head += 1
+            for p in range(indptr[i], indptr[i + 1]):
+                j = indices[p]
+                queue[tail] = j  # kept only if it is new: a branch here could not be predicted
+                tail += 1 - int64(seen[j])
+                seen[j] = 1
+
+
+def _is_lattice(matrix: Csr) -> bool:
+    """Whether most rows are the row before them shifted by one, which no order improves on."""
+    rows = np.arange(0, matrix.n_rows - 1, matrix.n_rows // 199)
+    start, middle, end = (matrix.indptr[rows + k] for k in range(3))
+    first, second = (np.take(matrix.indices, p, mode="clip") for p in (start, middle))
+    return bool(np.mean((middle - start == end - middle) & (second - first == 1)) > 0.8)
+
+
+@kernel
+def _wander(t: int, indptr: Array, indices: Array, out: Array) -> None:
+    i = int64(indices[int64(mix(t // PROBE_WALKERS) % np.uint64(indices.shape[0]))])
+    for step in range(PROBE_STEPS):
+        start = int64(indptr[i])
+        choice = mix((t + 1) * PROBE_STEPS + step) % np.uint64(indptr[i + 1] - start)
+        i = int64(indices[start + int64(choice)])
+    out[t, 0] = i
+    out[t, 1] = indptr[i + 1] - indptr[i]
+
+
+def _is_geometric(matrix: Csr) -> bool:
+    """Whether walkers from one vertex still meet after a few steps. It only steers the speed."""
+    if matrix.n_entries == 0:
+        return False
+    backend = backend_of(matrix.indptr)
+    out = backend.empty((PROBE_STARTS * PROBE_WALKERS, 2), backend.xp.int64)
+    _wander(out.shape[0], matrix.indptr, matrix.indices, out)
+    ends, lengths = to_host(out).T.reshape(2, PROBE_STARTS, PROBE_WALKERS)
+    meetings = (ends[:, :, None] == ends[:, None, :]).sum(axis=2) - 1
+    # Mixed walkers meet at a vertex in proportion to its degree.
+    excess = (meetings / lengths).mean(axis=1) * matrix.n_entries / PROBE_WALKERS
+    return bool(np.median(excess) > PROBE_EXCESS)

@@ -1,0 +1,84 @@
+"""Coarsening by aggregation: each vertex joins its strongest neighbour."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..backend import Array, Column, block_kernel, int64, kernel
+from ..graph.rows import group_sums, positions
+from .problem import Problem
+
+JITTER = 0.5
+"""Strengths are varied at random by this share. It breaks ties, and the long chains that smooth
+weights would make. More would let weak edges win."""
+DEPTH = 4
+"""A tree of pointers is split at this depth, since a long aggregate is a poor one."""
+LONGEST_CHAIN = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Aggregation:
+    """A level whose vertices are merged in groups to make the next."""
+
+    fine: Problem
+    coarse: Problem
+    labels: Array
+    """The coarse vertex of each fine one."""
+    groups: tuple[Array, Array]
+
+    def prolong(self, coarse: Array, out: Array) -> None:
+        _copy_down(self.fine.n, self.labels, coarse, out)
+
+
+@block_kernel
+def _copy_down(i: int, c: Column, labels: Array, coarse: Array, out: Array) -> None:
+    out[i, c] = coarse[labels[i], c]
+
+
+@kernel
+def _strongest(
+    i: int, indptr: Array, indices: Array, weights: Array, scale: Array, keys: Array, out: Array
+) -> None:
+    best = i
+    most = 0.0
+    for p in range(indptr[i], indptr[i + 1]):
+        j = int64(indices[p])
+        draw = ((keys[i] ^ keys[j]) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(12)
+        strength = scale[i] * weights[p] * scale[j] * (int64(draw) + 2**52 / JITTER)
+        best = j if strength > most else best
+        most = max(most, strength)
+    out[i] = best
+
+
+@kernel
+def _tree_root(i: int, pointer: Array, keys: Array, out: Array) -> None:
+    # Strengths are symmetric, so a chain ends at a pair that point at each other.
+    top = i
+    depth = 0
+    while pointer[pointer[top]] != top and depth < LONGEST_CHAIN:
+        top = int64(pointer[top])
+        depth += 1
+    if depth < DEPTH:
+        out[i] = top if keys[top] < keys[pointer[top]] else int64(pointer[top])
+    else:
+        top = i
+        for _ in range(depth % DEPTH):
+            top = int64(pointer[top])
+        out[i] = top
+
+
+def aggregate(problem: Problem, protected: Array) -> Aggregation:
+    """Merge each tree of strongest-neighbour pointers. Protected vertices stay alone."""
+    backend, n, matrix = problem.backend, problem.n, problem.matrix
+    xp, index = backend.xp, matrix.indices.dtype
+    scale = xp.where(protected, 0.0, 1 / xp.sqrt(problem.diagonal + 1e-300))
+    pointer, roots = backend.empty(n, index), backend.empty(n, index)
+    _strongest(n, *matrix, scale, problem.keys, pointer)
+    _tree_root(n, pointer, problem.keys, roots)
+    leaders = xp.astype(xp.nonzero(roots == backend.arange(n, index))[0], index)
+    labels = xp.take(positions(leaders, n), roots)
+    groups = backend.group(labels, leaders.shape[0])
+    coarse = problem.coarsened(
+        backend.contract(matrix, labels, groups), leaders, lambda values: group_sums(groups, values)
+    )
+    return Aggregation(problem, coarse, labels, groups)

@@ -1,0 +1,160 @@
+"""Products with blocks of vectors: the fused steps that the eigen-solvers spend their time in.
+
+A block is an (n, width) array of float32 or float64. Sums over its rows are always taken in
+float64 and in a fixed order.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..backend import Array, Column, block_kernel, helper, int64, kernel, mix, to_host
+from .problem import Problem
+
+PARTIAL_SUMS = 2**21
+"""The most partial sums in one Gram matrix. It bounds their memory for wide blocks."""
+
+
+@helper
+def differences(
+    i: int, c: Column, indptr: Array, indices: Array, weights: Array, shift: Array, x: Array
+) -> Any:
+    """Row i of (L + S)x. Summing w·(xᵢ − xⱼ) keeps the digits that d·xᵢ − Σw·xⱼ would cancel."""
+    own = x[i, c]
+    total = own * shift[i]
+    for p in range(indptr[i], indptr[i + 1]):
+        total += (own - x[indices[p], c]) * weights[p]
+    return total
+
+
+@block_kernel
+def _residual(
+    i: int,
+    c: Column,
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    shift: Array,
+    mass: Array,
+    values: Array,
+    x: Array,
+    out: Array,
+) -> None:
+    product = differences(i, c, indptr, indices, weights, shift, x)
+    out[i, c] = product - x[i, c] * values[0, c] * mass[i]
+
+
+@block_kernel
+def _product(
+    i: int,
+    c: Column,
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    shift: Array,
+    x: Array,
+    out: Array,
+) -> None:
+    out[i, c] = differences(i, c, indptr, indices, weights, shift, x)
+
+
+def product(problem: Problem, x: Array, out: Array) -> None:
+    """out = (L + S)x."""
+    _product(problem.n, *problem.matrix, problem.shift, x, out)
+
+
+@block_kernel
+def _squares(t: int, c: Column, rows: int, mass: Array, r: Array, out: Array) -> None:
+    zero = out[t, c]
+    total = zero
+    for i in range(t * rows, min((t + 1) * rows, int64(r.shape[0]))):
+        entry = zero + r[i, c]
+        total += entry / mass[i] * entry
+    out[t, c] = total
+
+
+def residual(problem: Problem, values: np.ndarray, x: Array, out: Array) -> np.ndarray:
+    """Set out = (L + S)x − μMx for each column, and return the norms of M⁻¹out."""
+    backend, rows = problem.backend, problem.backend.serial_rows
+    mu = backend.asarray(values[None, :], x.dtype)
+    _residual(problem.n, *problem.matrix, problem.shift, problem.mass, mu, x, out)
+    partial = backend.zeros((-(-problem.n // rows), x.shape[1]), backend.xp.float64)
+    _squares(partial.shape[0], rows, problem.mass, out, partial)
+    return np.sqrt(to_host(backend.xp.sum(partial, axis=0)) / problem.total_mass)
+
+
+@block_kernel
+def _gram(
+    t: int, c: Column, rows: int, mass: Array, x: Array, p: Array, w: Array, lw: Array, out: Array
+) -> None:
+    width = int64(w.shape[1])
+    first = t // width * rows
+    r = t % width
+    zero = out[7 * t, c]
+    xl, pl, wl, xm, pm, wm, total = zero, zero, zero, zero, zero, zero, zero
+    for i in range(first, min(first + rows, int64(w.shape[0]))):
+        stiff = zero + lw[i, c]
+        heavy = (zero + w[i, c]) * mass[i]
+        xl += stiff * x[i, r]
+        pl += stiff * p[i, r]
+        wl += stiff * w[i, r]
+        xm += heavy * x[i, r]
+        pm += heavy * p[i, r]
+        wm += heavy * w[i, r]
+        total += heavy
+    out[7 * t, c] = xl
+    out[7 * t + 1, c] = pl
+    out[7 * t + 2, c] = wl
+    out[7 * t + 3, c] = xm
+    out[7 * t + 4, c] = pm
+    out[7 * t + 5, c] = wm
+    out[7 * t + 6, c] = total
+
+
+def gram(
+    problem: Problem, x: Array, p: Array, w: Array, lw: Array
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """[x p w]ᵀ(L + S)w, [x p w]ᵀMw and the means of w, with the masses scaled to sum to 1."""
+    backend, width = problem.backend, w.shape[1]
+    xp = backend.xp
+    rows = max(backend.serial_rows, problem.n * 7 * width * width // PARTIAL_SUMS)
+    n_parts = -(-problem.n // rows)
+    partial = backend.zeros((n_parts * width * 7, width), xp.float64)
+    _gram(n_parts * width, rows, problem.mass, x, p, w, lw, partial)
+    sums = to_host(xp.sum(xp.reshape(partial, (n_parts, -1)), axis=0)) / problem.total_mass
+    sums = sums.reshape(width, 7, width).transpose(1, 0, 2)
+    return sums[:3].reshape(-1, width), sums[3:6].reshape(-1, width), sums[6, 0]
+
+
+@block_kernel
+def _combine(i: int, c: Column, a: Array, b: Array, coefficients: Array, out: Array) -> None:
+    width = int64(a.shape[1])
+    from_a = coefficients[2 * width, c]
+    from_b = from_a - from_a
+    for r in range(width):
+        from_a += coefficients[r, c] * a[i, r]
+        from_b += coefficients[width + r, c] * b[i, r]
+    out[i, c] = from_a + from_b
+
+
+def combine(problem: Problem, a: Array, b: Array, coefficients: np.ndarray, out: Array) -> None:
+    """out = [a b 1] @ coefficients."""
+    _combine(problem.n, a, b, problem.backend.asarray(np.ascontiguousarray(coefficients)), out)
+
+
+@block_kernel
+def scale_rows(i: int, c: Column, factors: Array, x: Array, out: Array) -> None:
+    out[i, c] = x[i, c] * factors[i]
+
+
+@kernel
+def _noise(i: int, keys: Array, mass: Array, size: float, out: Array) -> None:
+    amplitude = size / mass[i] ** 0.5
+    for c in range(out.shape[1]):
+        out[i, c] += amplitude * (int64(mix(keys[i] + np.uint64(c)) >> np.uint64(40)) - 2**23)
+
+
+def add_noise(problem: Problem, x: Array, size: float) -> None:
+    """Add to each column a random vector of about this norm, with no eigenvector favoured."""
+    spread = (3 * problem.total_mass / problem.n) ** 0.5 / 2**23
+    _noise(problem.n, problem.keys, problem.mass, size * spread, x)

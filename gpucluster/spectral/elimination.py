@@ -1,0 +1,234 @@
+"""Coarsening by exact elimination of vertices with few neighbours.
+
+Roads, trees and the fringes of social graphs are mostly such vertices, and aggregation does badly
+on them. Removing one with at most three neighbours adds no edges.
+"""
+
+from dataclasses import dataclass
+
+from ..backend import Array, Backend, Column, Csr, block_kernel, int64, kernel
+from ..graph.rows import positions, row_lengths
+from .problem import Problem
+
+MOST_NEIGHBOURS = 3
+WORTHWHILE = 0.2
+"""The share of the vertices that a level must remove to repay its cost in each cycle."""
+ROUNDS = 2
+"""Each round picks more vertices, none adjacent to another."""
+
+KEPT, UNDECIDED, CHOSEN = 0, 1, 2
+
+
+@dataclass(frozen=True, eq=False)
+class Elimination:
+    """A level whose Schur complement is the next."""
+
+    fine: Problem
+    coarse: Problem
+    kept: Array
+    removed: Array
+    sources: Array
+    """For each removed vertex, the coarse numbers of its neighbours, padded by repeating one."""
+    shares: Array
+    """What part of a removed vertex's diagonal is the weight to each of ``sources``."""
+    heirs: Csr
+    """For each kept vertex, its removed neighbours and its share in each."""
+
+    def restrict(self, fine: Array, out: Array) -> None:
+        _inherit(self.coarse.n, self.kept, *self.heirs, fine, out)
+
+    def prolong(self, coarse: Array, out: Array) -> None:
+        self.substitute(coarse, self.fine.backend.constant(self.removed.shape[0], 0.0), out, out)
+
+    def substitute(self, coarse: Array, inverse: Array, b: Array, out: Array) -> None:
+        """Complete a coarse solution, given 1/diagonal for each removed vertex."""
+        arrays = self.kept, self.removed, self.sources, self.shares, inverse
+        _substitute(self.fine.n, *arrays, coarse, b, out)
+
+
+@block_kernel
+def _inherit(
+    k: int,
+    c: Column,
+    kept: Array,
+    indptr: Array,
+    indices: Array,
+    shares: Array,
+    b: Array,
+    out: Array,
+) -> None:
+    total = b[kept[k], c]
+    for p in range(indptr[k], indptr[k + 1]):
+        total += b[indices[p], c] * shares[p]
+    out[k, c] = total
+
+
+@block_kernel
+def _substitute(
+    t: int,
+    c: Column,
+    kept: Array,
+    removed: Array,
+    sources: Array,
+    shares: Array,
+    inverse: Array,
+    coarse: Array,
+    b: Array,
+    out: Array,
+) -> None:
+    k = t - int64(kept.shape[0])
+    if k < 0:
+        out[kept[t], c] = coarse[t, c]
+    else:
+        total = b[removed[k], c] * inverse[k]
+        for slot in range(MOST_NEIGHBOURS):
+            total += coarse[sources[k, slot], c] * shares[k, slot]
+        out[removed[k], c] = total
+
+
+@kernel
+def _choose(i: int, indptr: Array, indices: Array, keys: Array, state: Array, out: Array) -> None:
+    """An undecided vertex is chosen if it comes before its undecided neighbours (Luby, 1986)."""
+    wins = state[i] == UNDECIDED
+    if wins:
+        length = indptr[i + 1] - indptr[i]
+        for p in range(indptr[i], indptr[i + 1]):
+            j = indices[p]
+            other = indptr[j + 1] - indptr[j]
+            first = (length < other) | ((length == other) & (keys[i] < keys[j]))
+            wins = wins & (first | (state[j] != UNDECIDED))
+    out[i] = wins
+
+
+@kernel
+def _settle(i: int, indptr: Array, indices: Array, wins: Array, state: Array) -> None:
+    if wins[i]:
+        state[i] = CHOSEN
+        for p in range(indptr[i], indptr[i + 1]):
+            state[indices[p]] = KEPT
+
+
+@kernel
+def _describe_removed(
+    k: int,
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    diagonal: Array,
+    removed: Array,
+    number: Array,
+    sources: Array,
+    shares: Array,
+) -> None:
+    i = removed[k]
+    last = int64(indptr[i + 1]) - 1
+    for slot in range(MOST_NEIGHBOURS):
+        p = int64(indptr[i]) + slot
+        sources[k, slot] = number[indices[min(p, last)]]
+        shares[k, slot] = weights[min(p, last)] / diagonal[i] * int64(p <= last)
+
+
+@kernel
+def _count_heirs(
+    k: int, indptr: Array, indices: Array, kept: Array, number: Array, out: Array
+) -> None:
+    count = 0
+    for p in range(indptr[kept[k]], indptr[kept[k] + 1]):
+        count += int64(number[indices[p]] < 0)
+    out[k] = count
+
+
+@kernel
+def _bypass(
+    k: int,
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    diagonal: Array,
+    kept: Array,
+    number: Array,
+    heir_indptr: Array,
+    heir_indices: Array,
+    heir_shares: Array,
+    new_indptr: Array,
+    new_indices: Array,
+    new_weights: Array,
+) -> None:
+    """Write a kept row with two entries, to the other neighbours, for each removed neighbour."""
+    i = kept[k]
+    heir = int64(heir_indptr[k])
+    q = int64(new_indptr[k])
+    for p in range(indptr[i], indptr[i + 1]):
+        j = indices[p]
+        if number[j] >= 0:
+            new_indices[q] = number[j]
+            new_weights[q] = weights[p]
+            q += 1
+        else:
+            share = weights[p] / diagonal[j]
+            heir_indices[heir] = j
+            heir_shares[heir] = share
+            heir += 1
+            start = int64(indptr[j])
+            last = int64(indptr[j + 1]) - 1
+            for slot in range(MOST_NEIGHBOURS - 1):
+                # Step over the entry for i. Past the row's end, a loop stands in, to be dropped.
+                r = start + slot
+                r += int64((indices[start] == i) | (indices[min(r, last)] == i))
+                new_indices[q] = int64(number[indices[min(r, last)]]) if r <= last else k
+                new_weights[q] = share * weights[min(r, last)]
+                q += 1
+
+
+def eliminate(problem: Problem, protected: Array) -> Elimination | None:
+    """Remove unprotected vertices with few neighbours, or return None if too few qualify."""
+    backend, n, matrix = problem.backend, problem.n, problem.matrix
+    xp, index = backend.xp, matrix.indices.dtype
+    chosen = _independent_set(problem, protected)
+    if chosen is None:
+        return None
+    kept, removed = (xp.astype(xp.nonzero(part)[0], index) for part in (~chosen, chosen))
+    n_kept, n_removed = kept.shape[0], removed.shape[0]
+    if n_removed < WORTHWHILE * n:
+        return None
+    number = positions(kept, n)
+    sources = backend.empty((n_removed, MOST_NEIGHBOURS), index)
+    shares = backend.empty((n_removed, MOST_NEIGHBOURS), xp.float64)
+    _describe_removed(n_removed, *matrix, problem.diagonal, removed, number, sources, shares)
+
+    counts = backend.empty(n_kept, index)
+    _count_heirs(n_kept, matrix.indptr, matrix.indices, kept, number, counts)
+    heirs = _allocate(backend, counts)
+    bypassed = _allocate(backend, counts + xp.take(row_lengths(matrix), kept))
+    _bypass(n_kept, *matrix, problem.diagonal, kept, number, *heirs, *bypassed)
+    each = backend.arange(n_kept + 1, index)
+
+    def collect(values: Array) -> Array:
+        out = backend.empty((n_kept, 1), xp.float64)
+        _inherit(n_kept, kept, *heirs, values[:, None], out)
+        return out[:, 0]
+
+    schur = backend.contract(bypassed, each[:-1], (each, each[:-1]))
+    coarse = problem.coarsened(schur, kept, collect)
+    return Elimination(problem, coarse, kept, removed, sources, shares, heirs)
+
+
+def _independent_set(problem: Problem, protected: Array) -> Array | None:
+    backend, n, matrix = problem.backend, problem.n, problem.matrix
+    xp = backend.xp
+    eligible = (row_lengths(matrix) <= MOST_NEIGHBOURS) & ~protected & (problem.diagonal > 0)
+    if int(xp.count_nonzero(eligible)) < WORTHWHILE * n:
+        return None
+    state, wins = xp.astype(eligible, xp.int8), backend.empty(n, xp.bool)
+    for _ in range(ROUNDS):
+        _choose(n, matrix.indptr, matrix.indices, problem.keys, state, wins)
+        _settle(n, matrix.indptr, matrix.indices, wins, state)
+    return state == CHOSEN
+
+
+def _allocate(backend: Backend, lengths: Array) -> Csr:
+    indptr = backend.offsets(lengths, lengths.dtype)
+    count = int(indptr[-1])
+    return Csr(
+        indptr, backend.empty(count, lengths.dtype), backend.empty(count, backend.xp.float64)
+    )

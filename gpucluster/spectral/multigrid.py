@@ -1,0 +1,166 @@
+"""The multigrid preconditioner: a K-cycle (Notay and Vassilevski, 2008) smoothed by the walk.
+
+Each coarse correction is scaled to minimise the energy. A fixed over-correction is cheaper and
+works on meshes, but diverges on real roads and web graphs.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..backend import Array, Column, block_kernel, record
+from .aggregation import Aggregation
+from .blocks import differences, scale_rows
+from .elimination import Elimination
+from .hierarchy import Hierarchy
+from .krylov import EnergySteps
+from .lobpcg import Preconditioner
+from .problem import Problem
+
+DAMPING = 0.8
+"""The share of a full walk step that smoothing takes. At 1, bipartite graphs would oscillate."""
+SHRINK = 2.5
+"""A level is visited twice once it has this many times fewer entries than the last such level."""
+MOST_VISITS = 16
+"""Bounds the visits to the small levels, which cost launches more than work."""
+FLOOR = 1e-15
+"""Eigenvalues are inverted as if they were at least this, lest rounding errors be blown up."""
+
+Step = Callable[[], None]
+
+
+def diagonal_preconditioner(problem: Problem, width: int, dtype: Any) -> Preconditioner:
+    """Division by the degree, which is all that a wide gap needs."""
+    block, inverse = problem.backend.empty((problem.n, width), dtype), _inverse_diagonal(problem, 0)
+    return Preconditioner(block, block, lambda: scale_rows(problem.n, inverse, block, block))
+
+
+def multigrid_preconditioner(hierarchy: Hierarchy, width: int, dtype: Any) -> Preconditioner:
+    finest = hierarchy.levels[0].fine if hierarchy.levels else hierarchy.coarsest
+    cycle = _Cycle(hierarchy, width, dtype, finest.scale)
+    b, x = cycle.block(finest), cycle.block(finest)
+    run = cycle.at(0, b, x, visits=1, entries=finest.matrix.n_entries)
+    return Preconditioner(b, x, record(finest.backend, run))
+
+
+class _Cycle:
+    """Allocates each level's blocks, and builds the step that solves (L + S)x = b roughly."""
+
+    def __init__(self, hierarchy: Hierarchy, width: int, dtype: Any, scale: float) -> None:
+        self._hierarchy, self._width, self._dtype = hierarchy, width, dtype
+        self._floor = FLOOR * scale
+
+    def block(self, problem: Problem) -> Array:
+        return problem.backend.empty((problem.n, self._width), self._dtype)
+
+    def at(self, depth: int, b: Array, x: Array, visits: int, entries: int) -> Step:
+        if depth == len(self._hierarchy.levels):
+            return self._dense(b, x)
+        level = self._hierarchy.levels[depth]
+        coarse_b, coarse_x = self.block(level.coarse), self.block(level.coarse)
+        if isinstance(level, Elimination):
+            solve = self.at(depth + 1, coarse_b, coarse_x, visits, entries)
+            return self._eliminated(level, b, x, coarse_b, coarse_x, solve)
+        if depth + 1 == len(self._hierarchy.levels):
+            return self._smoothed(level, b, x, coarse_b, coarse_x, self._dense(coarse_b, coarse_x))
+        twice = level.coarse.matrix.n_entries * SHRINK <= entries and visits < MOST_VISITS
+        if twice:
+            visits, entries = 2 * visits, level.coarse.matrix.n_entries
+        guess = self.block(level.coarse)
+        improve = self.at(depth + 1, coarse_b, guess, visits, entries)
+        solve = EnergySteps(level.coarse, coarse_b, guess, coarse_x, improve, twice=twice)
+        return self._smoothed(level, b, x, coarse_b, coarse_x, solve)
+
+    def _smoothed(
+        self, level: Aggregation, b: Array, x: Array, coarse_b: Array, coarse_x: Array, solve: Step
+    ) -> Step:
+        fine, scratch = level.fine, self.block(level.fine)
+        step = DAMPING * _inverse_diagonal(fine, self._floor)
+
+        def run() -> None:
+            scale_rows(fine.n, step, b, x)
+            _remainder(fine.n, *fine.matrix, fine.shift, b, x, scratch)
+            _sum_groups(level.coarse.n, *level.groups, scratch, coarse_b)
+            solve()
+            _correct(fine.n, level.labels, coarse_x, x, scratch)
+            _smooth(fine.n, *fine.matrix, fine.shift, step, b, scratch, x)
+
+        return run
+
+    def _eliminated(
+        self, level: Elimination, b: Array, x: Array, coarse_b: Array, coarse_x: Array, solve: Step
+    ) -> Step:
+        inverse = level.fine.backend.xp.take(
+            _inverse_diagonal(level.fine, self._floor), level.removed
+        )
+
+        def run() -> None:
+            level.restrict(b, coarse_b)
+            solve()
+            level.substitute(coarse_x, inverse, b, x)
+
+        return run
+
+    def _dense(self, b: Array, x: Array) -> Step:
+        problem, modes = self._hierarchy.coarsest, self._hierarchy.modes
+        scaled = modes.vectors / ((np.maximum(modes.values, 0) + self._floor) * problem.total_mass)
+        inverse = problem.backend.asarray(scaled @ modes.vectors.T)
+        return lambda: _multiply(problem.n, inverse, b, x)
+
+
+def _inverse_diagonal(problem: Problem, floor: float) -> Array:
+    return 1 / (problem.diagonal + (floor * problem.mass + 1e-300))
+
+
+@block_kernel
+def _remainder(
+    i: int,
+    c: Column,
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    shift: Array,
+    b: Array,
+    x: Array,
+    out: Array,
+) -> None:
+    out[i, c] = b[i, c] - differences(i, c, indptr, indices, weights, shift, x)
+
+
+@block_kernel
+def _sum_groups(g: int, c: Column, offsets: Array, members: Array, r: Array, out: Array) -> None:
+    total = r[members[offsets[g]], c]
+    for q in range(offsets[g] + 1, offsets[g + 1]):
+        total += r[members[q], c]
+    out[g, c] = total
+
+
+@block_kernel
+def _correct(i: int, c: Column, labels: Array, coarse: Array, x: Array, out: Array) -> None:
+    out[i, c] = x[i, c] + coarse[labels[i], c]
+
+
+@block_kernel
+def _smooth(
+    i: int,
+    c: Column,
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    shift: Array,
+    step: Array,
+    b: Array,
+    x: Array,
+    out: Array,
+) -> None:
+    remainder = b[i, c] - differences(i, c, indptr, indices, weights, shift, x)
+    out[i, c] = x[i, c] + remainder * step[i]
+
+
+@block_kernel
+def _multiply(i: int, c: Column, symmetric: Array, b: Array, out: Array) -> None:
+    total = b[0, c] * symmetric[0, i]
+    for j in range(1, symmetric.shape[0]):
+        total += b[j, c] * symmetric[j, i]
+    out[i, c] = total
