@@ -1,20 +1,29 @@
 """The input rules: from any list of weighted pairs to a Graph."""
 
+import math
+import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 
 from ..backend import Array, Csr, backend_of
 from ..errors import InputError
 from .core import Graph
+from .ids import as_array, number_vertices
+from .limits import require_room
+from .merging import Merged, merge_pairs
 from .names import Names
-from .rows import index_dtype
+from .rules import Direction, Rules, real_weights, usable_weights, weight_range
+
+UNSCALED = 2.0**20
+"""Weights whose largest is within this factor of 1 are stored as they are, which saves a copy."""
 
 
 def from_edges(u: Any, v: Any, w: Any = None, **options: Any) -> Graph:
-    ids, rows = np.unique(np.concatenate([np.asarray(u), np.asarray(v)]), return_inverse=True)
-    return from_pairs(Names(ids), rows[: len(u)], rows[len(u) :], w, **options)
+    """The Graph of pairs of vertex ids, with the vertices sorted by id."""
+    Rules(**options).refuse_column("A list of edges")
+    return from_pairs(*number_vertices(u, v), w, direction="listed", **options)
 
 
 def from_pairs(
@@ -23,42 +32,106 @@ def from_pairs(
     v: Any,
     w: Any = None,
     *,
-    self_loops: str = "drop",
-    symmetrize: str = "max",
+    direction: Direction = "directed",
+    notes: tuple[str, ...] = (),
+    place: Callable[[int], str] | None = None,
+    **options: Any,
 ) -> Graph:
-    n = len(names)
-    weights = np.ones(len(u)) if w is None else np.asarray(w, np.float64)
-    if not np.all(np.isfinite(weights) & (weights >= 0)):
-        raise InputError("A weight is negative, NaN or infinite.")
-    matrix = scipy.sparse.coo_array((weights, (u, v)), (n, n)).tocsr()
-    if w is None:
-        matrix.data[:] = 1
-    loops = matrix.diagonal()
-    matrix = matrix - scipy.sparse.diags_array(loops)
-    matrix = matrix.maximum(matrix.T) if symmetrize == "max" else matrix + matrix.T
-    matrix = (matrix / 2 if symmetrize == "mean" else matrix).tocsr()
-    matrix.eliminate_zeros()
-    matrix.sort_indices()
-    index = index_dtype(max(n, matrix.nnz))
-    rows = Csr(matrix.indptr.astype(index), matrix.indices.astype(index), matrix.data)
-    return assemble(rows, names, loops=loops if self_loops == "keep" else None)
+    """The Graph of pairs of row numbers, on the backend that holds them.
+
+    ``place`` says where the pair at a position came from, such as "line 7". The other options
+    are those of :class:`Rules`.
+    """
+    rules, n = Rules(**options), len(names)
+    u, v = as_array(u), as_array(v)
+    backend = backend_of(u)
+    xp = backend.xp
+    if u.shape[0] == 0:
+        raise no_edges(notes)
+    require_room(n, u.shape[0])
+    for ends in (u, v):
+        if not 0 <= int(xp.min(ends)) <= int(xp.max(ends)) < n:
+            raise InputError(f"An entry lies outside the {n:,} rows and columns of the matrix.")
+
+    def edge(k: int) -> str:
+        return edge_name(names, int(u[k]), int(v[k])) + (f" ({place(k)})" if place else "")
+
+    unweighted = w is None
+    if w is not None:
+        w = as_array(w)
+        if w.shape != u.shape:
+            raise InputError(f"There are {u.shape[0]:,} edges, but weights of shape {w.shape}.")
+        unweighted = w.dtype == backend_of(w).xp.bool or not rules.reads_weights
+        w = real_weights(w)
+        w, more = usable_weights(backend.adopt(w, backend_of(w)), rules, lambda: u == v, edge)
+        notes += more
+    merged = merge_pairs(n, u, v, w, direction, rules, add_repeats=not unweighted)
+    return finish(merged, names, rules, direction, notes, weighted=not unweighted)
+
+
+def edge_name(names: Names, i: int, j: int) -> str:
+    first, second = names.of(np.array([i, j])).tolist()
+    return f"The edge from {first!r} to {second!r}"
+
+
+def no_edges(notes: tuple[str, ...] = ()) -> InputError:
+    left = f" left ({'; '.join(notes)})" if notes else ""
+    return InputError(f"The graph has no edges{left}. It needs at least one between two vertices.")
+
+
+def finish(
+    merged: Merged,
+    names: Names,
+    rules: Rules,
+    direction: Direction,
+    notes: tuple[str, ...],
+    *,
+    weighted: bool,
+) -> Graph:
+    """The Graph of merged rows, with a note for each rule that changed something."""
+    rows, loops, tally = merged
+    backend = backend_of(loops)
+    notes += rules.notes(tally, direction, weighted=weighted)
+    if rows.n_entries == 0:
+        raise no_edges(notes)
+    if rules.weights == "ignore" and rules.reads_weights:
+        rows = rows._replace(weights=backend.constant(rows.n_entries, 1.0))
+        loops = backend.xp.astype(loops > 0, loops.dtype)
+    kept = rules.self_loops == "keep" and tally.loops > 0
+    return assemble(rows, names, loops=loops if kept else None, notes=notes)
 
 
 def assemble(
-    rows: Csr, names: Names, *, loops: Array | None = None, notes: tuple[str, ...] = ()
+    rows: Csr,
+    names: Names,
+    *,
+    loops: Array | None = None,
+    notes: tuple[str, ...] = (),
+    extremes: tuple[float, float] | None = None,
 ) -> Graph:
-    """The Graph of rows that are already clean, with its weights brought near 1."""
+    """The Graph of rows that are already clean, with its weights brought near 1.
+
+    ``extremes`` are the least and the greatest weight, if the caller knows them.
+    """
     backend = backend_of(rows.indptr)
-    xp, weights, unit = backend.xp, rows.weights, 1.0
-    if rows.n_entries:
-        distinct = weights[:1] if backend.is_constant(weights) else weights
-        low, high = float(xp.min(distinct)), float(xp.max(distinct))
-        if low == high:
-            unit, weights = high, backend.constant(rows.n_entries, 1.0)
-        else:
-            weights = xp.astype(weights, xp.float64, copy=False)
-            if not 2.0**-20 <= high <= 2.0**20:
-                unit = 2.0 ** (int(np.frexp(high)[1]) - 1)
-                weights = weights / unit
+    xp = backend.xp
+    low, high = extremes or weight_range(rows.weights)
+    uniform = low == high
+    if loops is not None:
+        lightest, heaviest = weight_range(xp.where(loops > 0, loops, high))
+        low, high = min(low, lightest), max(high, heaviest)
+    if not high < math.inf:
+        raise InputError("Repeated weights add up to more than float64 holds. Scale them down.")
+    if uniform and low == high:
+        unit, weights = high, backend.constant(rows.n_entries, 1.0)
+    else:
+        unit = 1.0 if 1 / UNSCALED <= high <= UNSCALED else 2.0 ** (math.frexp(high)[1] - 1)
+        if low / unit < sys.float_info.min:
+            raise InputError(
+                f"The weights run from {low:g} to {high:g}, a wider range than float64 holds. "
+                f"Drop the lightest with --min-weight {high * 1e-300:.0e}, or use --weights ignore."
+            )
+        weights = xp.astype(rows.weights, xp.float64, copy=False)
+        weights = weights if unit == 1 else weights / unit
     loops = None if loops is None else loops / unit
     return Graph(rows._replace(weights=weights), names, unit, loops, notes)

@@ -1,22 +1,92 @@
 """From what the caller has in memory to a Graph."""
 
+import os
+from collections.abc import Callable
 from typing import Any
 
-import scipy.sparse
-
-from .cleaning import from_pairs
+from ..backend import Csr, backend_of, execute
+from ..errors import InputError
 from .core import Graph
-from .names import Names
+from .foreign import from_arrow, from_igraph, from_networkx, from_pandas
+from .ids import as_array
+from .matrices import from_dense, from_rows, from_sparse, square_size
+from .rules import Rules
 
 
-def as_graph(data: Any, **options: Any) -> Graph:
-    """The Graph of a sparse matrix or a dense array."""
+def as_graph(
+    data: Any,
+    *,
+    columns: Any = None,
+    weights: str | int | None = None,
+    min_weight: float | None = None,
+    self_loops: str = "drop",
+    symmetrize: str = "max",
+) -> Graph:
+    """The Graph of a matrix, another library's graph, or a table of edges.
+
+    ``data`` is a SciPy or CuPy sparse matrix, a square array, a NetworkX or igraph graph, or a
+    pandas or Arrow table. It is never changed, and later changes to it do not reach the Graph.
+    What is on a GPU stays there. ``Graph.notes`` says what was cleaned.
+
+    Args:
+        columns: the two columns of a table that hold the ends, by name or by number from 1.
+        weights: the column or edge attribute to use; ``"ignore"`` to give every edge the weight
+            1; or ``"invert"`` for lengths, which become 1/length.
+        min_weight: edges lighter than this are dropped.
+        self_loops: ``"drop"``, or ``"keep"`` to count each once in the degree.
+        symmetrize: how a pair's two directions combine: ``"max"``, ``"sum"`` or ``"mean"``.
+    """
+    return _convert(data, columns, Rules(weights, min_weight, self_loops, symmetrize), copy=True)
+
+
+def borrow_graph(data: Any, *, require_symmetric: bool = False) -> Graph:
+    """Like :func:`as_graph`, for the length of one call: it may share the caller's arrays.
+
+    A result that keeps the graph calls :func:`require_unchanged` before it reads it again.
+    ``require_symmetric`` refuses directed input, unless the caller has made it a Graph.
+    """
     if isinstance(data, Graph):
         return data
-    matrix = scipy.sparse.coo_array(data)
-    return from_pairs(Names(range(matrix.shape[0])), matrix.row, matrix.col, matrix.data, **options)
+    return _convert(data, None, Rules(require_symmetric=require_symmetric), copy=False)
 
 
-def borrow_graph(data: Any) -> Graph:
-    """Like :func:`as_graph`, for the length of one call: it may share the caller's arrays."""
-    return as_graph(data)
+def _convert(data: Any, columns: Any, rules: Rules, *, copy: bool) -> Graph:
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        return from_pandas(data, columns, rules)
+    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
+        return from_arrow(data, columns, rules)[0]
+    if columns is not None:
+        raise InputError(f"columns applies to a table of edges, not to a {type(data).__name__}.")
+    if hasattr(data, "is_multigraph"):
+        return from_networkx(data, rules)
+    if hasattr(data, "get_edgelist"):
+        return from_igraph(data, rules)
+    if isinstance(data, str | os.PathLike):
+        raise InputError(f"To read the file {str(data)!r}, use gpucluster.read_graph.")
+    rules.refuse_column("A matrix")
+    if isinstance(data, Graph):
+        return data if rules == Rules() else _cleaned_again(data, rules)
+    if hasattr(data, "tocsr"):
+        square_size(data.shape)
+        sparse = data if data.format in ("csr", "csc", "coo") else data.tocsr()
+        return _beside(sparse.data, lambda: from_sparse(sparse, rules, copy=copy))
+    matrix = as_array(data)
+    if matrix.ndim == 0:
+        raise InputError(
+            f"A {type(data).__name__} is no graph. Give a sparse matrix, a square array, a "
+            "NetworkX or igraph graph, or a table of edges."
+        )
+    return _beside(matrix, lambda: from_dense(matrix, rules))
+
+
+def _beside(array: Any, build: Callable[[], Graph]) -> Graph:
+    """Build on the device that holds an array, and report a lack of memory as our own error."""
+    name = backend_of(array).name
+    settings: dict[str, Any] = {"work": 0, "memory": 0, "threads": None, "progress": None}
+    return execute(lambda _: build(), beside=array, backend=name, **settings)
+
+
+def _cleaned_again(graph: Graph, rules: Rules) -> Graph:
+    matrix = graph.to_scipy()
+    rows = Csr(matrix.indptr, matrix.indices, matrix.data)
+    return from_rows(rows, graph.naming, rules, copy=True, notes=graph.notes).on(graph.home)

@@ -1,0 +1,132 @@
+"""From other libraries' graphs and tables to a Graph, without importing those libraries."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from .cleaning import from_pairs
+from .columns import choose_columns
+from .core import Graph
+from .ids import names_of, number_vertices, objects
+from .matrices import from_dense
+from .names import Names
+from .rules import Rules, count, directed_error
+
+SAMPLE_ROWS = 1_000
+
+
+def from_networkx(graph: Any, rules: Rules) -> Graph:
+    nodes = list(graph)
+    row = {node: k for k, node in enumerate(nodes)}
+    attribute, directed, multi = (
+        rules.column or "weight",
+        graph.is_directed(),
+        graph.is_multigraph(),
+    )
+    lengths, ends, values = [], [], []
+    for _, neighbours in graph.adjacency():
+        data = neighbours.values()
+        if multi:
+            neighbours = [other for other, keys in neighbours.items() for _ in keys]
+            data = [edge for keys in data for edge in keys.values()]
+        lengths.append(len(neighbours))
+        ends += neighbours
+        values += [edge.get(attribute) for edge in data]
+    sources = np.fromiter((row[node] for node, _ in graph.adjacency()), np.int32, len(nodes))
+    u = np.repeat(sources, lengths)
+    v = np.fromiter(map(row.__getitem__, ends), np.int32, len(ends))
+    if not directed:
+        once = u <= v
+        u, v, values = u[once], v[once], objects(values)[once].tolist()
+    return from_attributes(names_of(nodes), u, v, values, rules, directed=directed)
+
+
+def from_igraph(graph: Any, rules: Rules) -> Graph:
+    names = Names(range(graph.vcount()))
+    if "name" in graph.vs.attributes() and len(set(labels := graph.vs["name"])) == len(labels):
+        names = names_of(labels)
+    attribute = rules.column or "weight"
+    values = graph.es[attribute] if attribute in graph.es.attributes() else []
+    u, v = np.array(graph.get_edgelist(), np.int64).reshape(-1, 2).T
+    return from_attributes(names, u, v, values, rules, directed=graph.is_directed())
+
+
+def from_attributes(
+    names: Names,
+    u: np.ndarray,
+    v: np.ndarray,
+    values: Sequence[Any],
+    rules: Rules,
+    *,
+    directed: bool,
+    notes: tuple[str, ...] = (),
+) -> Graph:
+    """Edges with an attribute for their weight. One that lacks it weighs 1, as in NetworkX."""
+    if directed and rules.require_symmetric:
+        raise directed_error("a directed graph")
+    missing = sum(value is None for value in values)
+    weights = None
+    if missing == len(values):
+        if len(u) and (rules.column is not None or rules.weights == "invert"):
+            raise InputError(f"No edge has the attribute {rules.column or 'weight'!r}.")
+    elif rules.reads_weights:
+        weights = objects(
+            [1 if value is None else value for value in values] if missing else values
+        )
+        if missing:
+            notes += (f"gave the weight 1 to {count(missing, 'edge')} without one",)
+    direction: Any = "directed" if directed else "undirected"
+    return from_pairs(names, u, v, weights, direction=direction, notes=notes, **asdict(rules))
+
+
+def from_pandas(frame: Any, columns: Any, rules: Rules) -> Graph:
+    """An edge table, or an adjacency matrix whose rows and columns bear the same names."""
+    header = list(frame.columns)
+    numeric = [kind.kind in "iuf" for kind in frame.dtypes]
+    labelled = len(frame) == len(header) and set(frame.index) == set(header)
+    if labelled and columns is None and all(kind.kind in "biuf" for kind in frame.dtypes):
+        if header == list(range(len(header))) and len(header) <= 3:
+            raise InputError(
+                "This table could be an adjacency matrix or a list of edges. Pass table.to_numpy() "
+                "for a matrix, or columns=(0, 1) for edges."
+            )
+        if len(set(header)) < len(header):
+            raise InputError("Two rows of this adjacency table have the same name.")
+        rules.refuse_column("An adjacency table")
+        matrix = frame[list(frame.index)].to_numpy(np.float64, na_value=np.nan)
+        return from_dense(matrix, rules, names_of(list(frame.index)))
+    vectors = [frame.iloc[:, k] for k in range(len(header))]
+    return _from_table(header, vectors, numeric, columns, rules)[0]
+
+
+def from_arrow(table: Any, columns: Any, rules: Rules) -> tuple[Graph, list[str]]:
+    """Any table that offers Arrow's stream. Also returns the names of the columns used."""
+    import pyarrow as pa
+
+    table = pa.table(table)
+    kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+    numeric = [any(is_kind(column.type) for is_kind in kinds) for column in table.columns]
+    return _from_table(table.column_names, table.columns, numeric, columns, rules)
+
+
+def _from_table(
+    header: list[Any], vectors: Sequence[Any], numeric: list[bool], columns: Any, rules: Rules
+) -> tuple[Graph, list[str]]:
+    samples = [
+        np.asarray(vector[:SAMPLE_ROWS]).tolist() if is_numeric else None
+        for vector, is_numeric in zip(vectors, numeric, strict=True)
+    ]
+    unnamed = header == list(range(len(header))) and columns is None and rules.column is None
+    u, v, weight, notes = choose_columns(None if unnamed else header, samples, columns, rules)
+    graph = from_pairs(
+        *number_vertices(vectors[u], vectors[v]),
+        None if weight is None else np.asarray(vectors[weight]),
+        direction="listed",
+        notes=notes,
+        place=lambda k: f"row {k:,}, counted from 0",
+        **asdict(rules),
+    )
+    return graph, [str(header[k]) for k in (u, v, weight) if k is not None]

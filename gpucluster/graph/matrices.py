@@ -1,0 +1,165 @@
+"""From a sparse or dense matrix to a Graph. One that is already clean costs a single pass."""
+
+import math
+from dataclasses import asdict
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ..backend import Array, Csr, backend_of, kernel, mix
+from ..errors import InputError
+from .cleaning import assemble, edge_name, finish, from_pairs, no_edges
+from .core import Graph
+from .limits import require_room
+from .merging import merge_dense, merge_symmetric
+from .names import Names
+from .rows import index_dtype
+from .rules import Rules, real_weights, usable_weights, weight_range
+
+HAS_LOOP, UNSORTED, CORRUPT = 1, 2, 3
+"""A row's worst flaw. Each needs more work than the one before."""
+
+_borrowed: WeakKeyDictionary[Graph, tuple[Csr, "_Survey"]] = WeakKeyDictionary()
+
+
+class _Survey(NamedTuple):
+    flaw: int
+    upper: int
+    lower: int
+    """Hashes of the two triangles, which are equal if the matrix is symmetric."""
+
+
+@kernel
+def _survey_row(
+    i: int, indptr: Array, indices: Array, bits: Array, flaws: Array, hashes: Array
+) -> None:
+    n = np.int64(flaws.shape[0])
+    start = np.int64(indptr[i])
+    end = np.int64(indptr[i + 1])
+    flaw = np.int64(0)
+    if start < 0 or start > end or end > np.int64(indices.shape[0]):
+        flaw = np.int64(CORRUPT)
+        end = start
+    upper = np.uint64(0)
+    lower = np.uint64(0)
+    previous = np.int64(-1)
+    for p in range(start, end):
+        j = np.int64(indices[p])
+        if j <= previous or j == i or j >= n:
+            worst = CORRUPT if j < 0 or j >= n else (UNSORTED if j <= previous else HAS_LOOP)
+            flaw = max(flaw, np.int64(worst))
+        previous = j
+        pair = np.uint64(j * n + i if j < i else i * n + j)
+        h = mix(pair * np.uint64(0xD1342543DE82EF95) + bits[p])
+        upper += h if j > i else np.uint64(0)
+        lower += h if j < i else np.uint64(0)
+    flaws[i] = flaw
+    hashes[0, i] = upper
+    hashes[1, i] = lower
+
+
+def _survey(rows: Csr) -> _Survey:
+    """Check the structure, and hash each triangle, which tests symmetry without a transpose."""
+    backend = backend_of(rows.indptr)
+    xp, n = backend.xp, rows.n_rows
+    flaws, hashes = backend.empty(n, xp.int8), backend.empty((2, n), xp.uint64)
+    _survey_row(n, rows.indptr, rows.indices, backend.view(rows.weights, xp.uint64), flaws, hashes)
+    return _Survey(int(xp.max(flaws)), *backend.to_host(xp.sum(hashes, axis=1)).tolist())
+
+
+@kernel
+def _number_entries(i: int, indptr: Array, out: Array) -> None:
+    for p in range(indptr[i], indptr[i + 1]):
+        out[p] = i
+
+
+def entry_rows(indptr: Array, n_entries: int) -> Array:
+    """The row of each entry."""
+    out = backend_of(indptr).empty(n_entries, indptr.dtype)
+    _number_entries(indptr.shape[0] - 1, indptr, out)
+    return out
+
+
+def square_size(shape: tuple[int, ...]) -> int:
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise InputError(
+            f"An adjacency matrix must be square, and this has shape {tuple(shape)}. "
+            "For a list of edges use Graph.from_edges(u, v), and for points knn_graph."
+        )
+    require_room(shape[0], 0)
+    return shape[0]
+
+
+def from_sparse(matrix: Any, rules: Rules, *, copy: bool) -> Graph:
+    """The Graph of a SciPy or CuPy matrix in CSR, CSC or COO form."""
+    names = Names(range(square_size(matrix.shape)))
+    if matrix.format == "coo":  # tocsr would add up repeats in the matrix's own narrow type
+        return from_pairs(names, matrix.row, matrix.col, matrix.data, **asdict(rules))
+    # CSC's arrays are the transpose's CSR, and the rules treat the two alike.
+    return from_rows(Csr(matrix.indptr, matrix.indices, matrix.data), names, rules, copy=copy)
+
+
+def from_rows(
+    given: Csr, names: Names, rules: Rules, *, copy: bool, notes: tuple[str, ...] = ()
+) -> Graph:
+    """The Graph of any sparse rows. Without ``copy`` it may share their arrays."""
+    backend = backend_of(given.indptr)
+    xp, size = backend.xp, int(given.indptr[-1])
+    stored = min(given.n_entries, given.weights.shape[0])
+    if given.n_rows != len(names) or int(given.indptr[0]) != 0 or not 0 <= size <= stored:
+        raise _corrupt()
+    if size == 0:
+        raise no_edges()
+    values = given.weights[:size]
+    weights = real_weights(values if rules.reads_weights else values != 0)
+    rows = Csr(given.indptr, given.indices[:size], weights)
+    survey = _survey(rows)
+    if survey.flaw == CORRUPT:
+        raise _corrupt()
+    low, high = weight_range(weights)
+    usable = 0 <= low <= high < math.inf and rules.weights != "invert"
+    symmetric = survey.upper == survey.lower
+    if not (usable and symmetric and survey.flaw <= HAS_LOOP):
+        u = entry_rows(rows.indptr, size)
+        halved = usable and symmetric and rules.symmetrize == "max"
+        options: dict[str, Any] = {"direction": "mirrored"} if halved else {}
+        return from_pairs(names, u, rows.indices, values, notes=notes, **options, **asdict(rules))
+    if survey.flaw or low == 0 or rules.min_weight is not None or rules.symmetrize == "sum":
+        return finish(merge_symmetric(rows, rules), names, rules, "directed", notes, weighted=True)
+    index = xp.int32 if index_dtype(max(size, len(names))) is np.int32 else xp.int64
+    indptr, indices = (xp.astype(array, index, copy=copy) for array in rows[:2])
+    if copy and low != high and values.dtype == xp.float64:
+        weights = xp.asarray(weights, copy=True)
+    graph = assemble(Csr(indptr, indices, weights), names, notes=notes, extremes=(low, high))
+    if not copy:
+        _borrowed[graph] = (rows, survey)
+    return graph
+
+
+def _corrupt() -> InputError:
+    return InputError("The sparse matrix is corrupt: its indptr or indices point outside it.")
+
+
+def require_unchanged(graph: Graph) -> None:
+    """Refuse a borrowed graph whose matrix has been edited since. For results that keep one."""
+    if (borrowed := _borrowed.get(graph)) and _survey(borrowed[0]) != borrowed[1]:
+        raise InputError(
+            "The matrix has changed since this result was computed from it. To keep a graph "
+            "while you edit its matrix, pass gpucluster.as_graph(matrix), which makes a copy."
+        )
+
+
+def from_dense(matrix: Array, rules: Rules, names: Names | None = None) -> Graph:
+    """The Graph of a square NumPy or CuPy array."""
+    n = square_size(matrix.shape)
+    labels = Names(range(n)) if names is None else names
+    backend = backend_of(matrix)
+    rows = backend.arange(n, backend.xp.int64)
+    weights, notes = usable_weights(
+        real_weights(matrix),
+        rules,
+        lambda: rows[:, None] == rows[None, :],
+        lambda k: edge_name(labels, *divmod(k, n)),
+    )
+    return finish(merge_dense(weights, rules), labels, rules, "directed", notes, weighted=True)
