@@ -1,6 +1,7 @@
 """The NumPy backend: kernels run compiled on threads, or as plain Python when they are tiny."""
 
 import functools
+import os
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -140,7 +141,19 @@ def _require_contiguous_rows(args: Sequence[Any]) -> None:
             raise ValueError("a block kernel needs each row of a block to be contiguous")
 
 
-@functools.cache
 def _is_cached(body: Callable[..., Any]) -> bool:
-    """Whether numba has stored this kernel in the package, found without importing numba."""
-    return any(Path(__file__).parent.parent.glob(f"*/__pycache__/*.{body.__name__}_*.nbi"))
+    """Whether numba has stored this kernel on disk, found without importing numba."""
+    return body.__name__ in _cached_names()
+
+
+@functools.cache
+def _cached_names() -> set[str]:
+    package = Path(__file__).parent.parent
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        files = Path(chosen).glob("*/*.nbi")
+    elif os.access(package, os.W_OK):
+        files = package.glob("*/__pycache__/*.nbi")
+    else:
+        cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        files = Path(cache).glob("numba/*/*.nbi")
+    return {file.name.split(".")[1].rpartition("_")[0] for file in files}

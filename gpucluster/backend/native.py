@@ -15,6 +15,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 
 from . import dialect, native_types
@@ -59,7 +60,7 @@ def compile_body(
     if form != "host":
         signature = (Raw(numba.int64, 1), *[numba.int64] * 3, numba.types.Tuple(signature))
     with global_compiler_lock:
-        dispatcher = _dispatcher(body, form, lanes)
+        dispatcher = _dispatcher(body, form, lanes, signature)
         started = time.perf_counter()
         compiled = dispatcher.compile(signature)
         if dispatcher.stats.cache_misses[signature]:
@@ -80,18 +81,32 @@ def _numba_type(kind: Any) -> Any:
     return numba.from_dtype(np.dtype(kind))
 
 
+class _Cache(FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba would first import all that it can compile, which takes longer than loading every
+        # kernel. Ours need none of it, not even its runtime, and a compilation imports it anyway.
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk must not cost the result
+            super().save_overload(sig, data)
+
+
 @functools.cache
-def _dispatcher(body: Callable[..., Any], form: Form, lanes: int) -> Any:
+def _dispatcher(body: Callable[..., Any], form: Form, lanes: int, signature: Any) -> Any:
     if form == "host":
         function = _with_compiled_helpers(body)
     else:
         template = _over_block if form == "block" else _over_rows
         function = rebind(template, BODY=_compiled_helper(body), LANES=lanes)
-    # numba keys its cache on this name, and would not notice an edit in another file.
-    function.__qualname__ = f"{body.__name__}_{lanes}_{_fingerprint(body)}"
     dispatcher = numba.njit(**OPTIONS)(function)
+    # numba names its cache files after the function. It would not notice an edit in another
+    # module, and processes that store two variants under one name at once can swap their code.
+    variant = (_fingerprint(body), lanes, signature, dispatcher.targetctx.codegen().magic_tuple())
+    function.__qualname__ = f"{body.__name__}_{_digest(repr(variant))}"
     with contextlib.suppress(RuntimeError):  # nowhere to write, not even the user's cache folder
-        dispatcher.enable_caching()
+        dispatcher._cache = _Cache(function)
     return dispatcher
 
 
@@ -119,7 +134,11 @@ def _fingerprint(function: Any) -> str:
         *map(_fingerprint, helpers_of(function).values()),
         repr(constants),
     ]
-    return hashlib.sha256("".join(parts).encode()).hexdigest()[:12]
+    return _digest("".join(parts))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """Chooses the backend of a call."""
 
+import contextlib
 import functools
 import os
 from collections.abc import Callable
@@ -35,6 +36,10 @@ def load_gpu() -> "Gpu":
             "pip install 'cupy-cuda13x[ctk]' (or cupy-cuda12x), or use --backend numpy."
         ) from error
     return Gpu()
+
+
+if hasattr(os, "register_at_fork"):  # CUDA does not survive a fork, so a child probes afresh
+    os.register_at_fork(after_in_child=load_gpu.cache_clear)
 
 
 def usable_gpu() -> "Gpu":
@@ -95,7 +100,8 @@ def execute(
                     ) from error
             gpu.release_memory()
             note("The GPU ran out of memory, so this ran on the CPU.")
-        return _on_cpu(job)
+        with load_gpu().device_of(beside) if resident else contextlib.nullcontext():
+            return _on_cpu(job)
 
 
 def _gpu_with_room(memory: int) -> "Gpu | None":

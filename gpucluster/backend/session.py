@@ -6,7 +6,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from numbers import Integral
@@ -92,8 +92,14 @@ def share_work(work: Callable[[], object], threads: int) -> None:
 
     The caller works too, and never waits for a thread that has not started.
     """
-    others = [_pool().submit(work) for _ in range(threads - 1)]
+    others: list[Future[object]] = []
     try:
+        # The pool closes when the main thread ends, though a caller's own threads may go on.
+        try:
+            others.extend(_pool().submit(work) for _ in range(threads - 1))
+        except RuntimeError as error:
+            if "shutdown" not in str(error):
+                raise
         work()
     finally:
         started = [other for other in others if not other.cancel()]
@@ -131,6 +137,7 @@ def concurrently(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
 @functools.cache
 def _blas() -> Any:
+    import scipy.linalg  # noqa: F401 - its own BLAS must be loaded to be found
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")

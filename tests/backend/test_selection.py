@@ -1,0 +1,115 @@
+"""Which backend a call gets, and what happens when the GPU is missing or full."""
+
+import sys
+
+import pytest
+
+from gpucluster import BackendError, InputError, generators
+from gpucluster.backend import CPU, selection, session_notes
+from tests.backend.processes import python
+
+
+@pytest.fixture
+def graph():
+    return generators.grid(6, 5)
+
+
+@pytest.fixture
+def large(monkeypatch):
+    """Any graph is large enough to gain from a GPU."""
+    monkeypatch.setattr(selection, "GPU_MIN_ENTRIES", 0)
+
+
+def where(graph, backend):
+    """The backend that a job ran on, and the notes for its result."""
+
+    def job(moved):
+        assert moved.components.count == 1
+        return moved.home.name, session_notes()
+
+    return graph.compute(job, backend=backend, threads=None, progress=None)
+
+
+def test_a_named_backend_is_used(graph, backend):
+    assert where(graph, backend) == (backend, ())
+
+
+def test_auto_keeps_small_work_on_the_cpu_and_resident_work_on_the_gpu(graph, gpu_backend, device):
+    assert where(graph, "auto") == ("numpy", ())
+    assert where(graph.on(device), "auto") == ("cupy", ())
+    assert where(graph.on(device), "numpy") == ("numpy", ())
+
+
+def test_auto_gives_large_work_to_the_gpu(graph, gpu_backend, large):
+    assert where(graph, None) == ("cupy", ())
+
+
+def test_the_environment_sets_the_default_only(graph, gpu_backend, monkeypatch):
+    monkeypatch.setenv("GPUCLUSTER_BACKEND", "cupy")
+    assert (where(graph, None)[0], where(graph, "auto")[0]) == ("cupy", "numpy")
+
+
+def test_an_unknown_backend_is_refused_with_its_source(graph, monkeypatch):
+    with pytest.raises(InputError, match="backend must be one of auto, numpy, cupy, not 'gpu'"):
+        where(graph, "gpu")
+    monkeypatch.setenv("GPUCLUSTER_BACKEND", "cuda")
+    with pytest.raises(InputError, match="GPUCLUSTER_BACKEND must be"):
+        where(graph, None)
+
+
+def test_without_cupy(graph, large, monkeypatch):
+    monkeypatch.setitem(sys.modules, "gpucluster.backend.gpu", None)
+    monkeypatch.setattr(selection, "load_gpu", selection.load_gpu.__wrapped__)
+    assert where(graph, "auto") == ("numpy", ())
+    with pytest.raises(BackendError, match="pip install"):
+        where(graph, "cupy")
+
+
+def test_with_cupy_but_no_gpu():
+    pytest.importorskip("cupy")
+    script = """
+        from gpucluster import BackendError, generators
+        from gpucluster.backend import selection
+
+        selection.GPU_MIN_ENTRIES = 0
+        for backend in ("auto", "cupy"):
+            try:
+                options = {"backend": backend, "threads": None, "progress": None}
+                print(generators.grid(5).compute(lambda graph: graph.home.name, **options))
+            except BackendError as error:
+                print(error)
+    """
+    auto, cupy = python(script, CUDA_VISIBLE_DEVICES="").split("\n", 1)
+    assert auto == "numpy"
+    assert "no GPU is usable: CUDARuntimeError" in cupy and "--backend numpy" in cupy
+
+
+def test_a_gpu_that_computes_wrongly_is_not_trusted(graph, emulated, large, monkeypatch):
+    monkeypatch.setattr(emulated, "_problems", {})
+    monkeypatch.setattr(emulated, "launcher", lambda *_: lambda: None)
+    assert where(graph, "auto")[0] == "numpy"
+    with pytest.raises(BackendError, match="wrong answer"):
+        where(graph, "cupy")
+
+
+def test_auto_passes_over_a_gpu_that_is_too_small(graph, emulated, large):
+    emulated.memory = 1000
+    name, (note,) = where(graph, "auto")
+    assert name == "numpy" and "too little free memory" in note
+
+
+@pytest.mark.parametrize("after", [0, 4, 9])
+def test_a_gpu_that_runs_out_of_memory(graph, emulated, large, after):
+    emulated.run_out_of_memory(after)
+    with pytest.raises(BackendError, match=r"GPU ran out of memory.*--backend numpy"):
+        where(graph, "cupy")
+    emulated.run_out_of_memory(after)
+    assert where(graph, "auto") == (
+        "numpy",
+        ("The GPU ran out of memory, so this ran on the CPU.",),
+    )
+
+
+def test_a_machine_that_runs_out_of_memory(graph):
+    with pytest.raises(BackendError, match="This machine ran out of memory"):
+        graph.compute(lambda _: CPU.empty(2**58, float), backend="numpy", threads=1, progress=None)

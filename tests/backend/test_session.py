@@ -1,0 +1,127 @@
+"""Threads: how many, and that their number never shows in a result."""
+
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from gpucluster import InputError
+from gpucluster.backend import CPU, concurrently, report, session_notes, thread_count
+from gpucluster.backend.session import note, session
+from gpucluster.graph.rows import row_sums
+from tests.backend.processes import python
+from tests.graph.samples import random_matrix, rows_of
+
+THREADED_CALL = """
+        import os, threading, time
+        import numpy as np
+        from gpucluster.backend.session import session
+        from gpucluster.graph.rows import positions
+
+        def call():
+            with session(4):
+                rows = np.arange(10**6, dtype=np.int32)
+                print(np.array_equal(positions(rows, 10**6), rows), flush=True)
+"""
+
+
+def test_the_default_follows_the_affinity_and_sessions_nest():
+    if hasattr(os, "sched_getaffinity"):
+        assert thread_count() == len(os.sched_getaffinity(0))
+    with session(3):
+        with session(None):
+            assert thread_count() == 3
+        with session(1):
+            assert thread_count() == 1
+        assert thread_count() == 3
+
+
+@pytest.mark.parametrize("options", [{"threads": 0}, {"threads": 1.5}, {"progress": True}])
+def test_bad_settings_are_refused(options):
+    with pytest.raises(InputError, match=next(iter(options))), session(**options):
+        pass
+
+
+def test_progress_and_notes_belong_to_one_call():
+    seen = []
+    with session(progress=lambda *event: seen.append(event)):
+        with session(2):
+            report("solving", 0.5)
+            note("careful")
+        assert session_notes() == ("careful",)
+    with session():
+        report("unheard")
+        assert (seen, session_notes()) == ([("solving", 0.5)], ())
+
+
+def test_blas_is_serial_inside_a_call_and_restored_after():
+    script = """
+        import threadpoolctl
+        from gpucluster.backend.session import session
+
+        def counts():
+            found = threadpoolctl.threadpool_info()
+            return {pool["num_threads"] for pool in found if pool["user_api"] == "blas"}
+
+        with session():
+            import scipy.linalg  # it brings a BLAS of its own
+            assert counts() <= {1}, counts()
+        threadpoolctl.threadpool_limits(2)
+        with session():
+            assert counts() <= {1}, counts()
+        print(counts() <= {2})
+    """
+    assert python(script) == "True"
+
+
+def test_concurrently_keeps_the_order_and_uses_the_threads():
+    meeting = threading.Barrier(3, timeout=60)
+
+    def square(x):
+        meeting.wait()
+        return x * x, thread_count()
+
+    with session(6):
+        assert concurrently(square, range(3)) == [(0, 2), (1, 2), (4, 2)]
+
+
+def test_concurrently_passes_an_error_on():
+    with session(3), pytest.raises(ZeroDivisionError):
+        concurrently(lambda x: 1 / x, range(-20, 20))
+
+
+def test_any_number_of_threads_and_of_callers_gives_the_same_bits():
+    matrix = random_matrix(50_000, 400_000)
+    rows = rows_of(matrix, CPU)
+
+    def sums(threads):
+        with session(threads):
+            return row_sums(rows)
+
+    with ThreadPoolExecutor(4) as callers:
+        first, *others = callers.map(sums, [1, 2, 3, 7] * 4)
+    np.testing.assert_allclose(first, matrix.sum(axis=1), rtol=1e-14)
+    assert all(np.array_equal(first, other) for other in others)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_has_threads_of_its_own():
+    script = """
+        call()
+        if os.fork() == 0:
+            call()
+            print(threading.active_count() > 1, flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert python(THREADED_CALL + script).split() == ["True"] * 3
+
+
+def test_a_callers_thread_may_outlive_the_main_one():
+    script = """
+        call()
+        threading.Thread(target=lambda: (threading.main_thread().join(), call())).start()
+    """
+    assert python(THREADED_CALL + script).split() == ["True"] * 2
