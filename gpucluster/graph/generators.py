@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from numbers import Integral
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from .names import Names
 
 def grid(*shape: int, shuffle: bool = False, seed: int = 0) -> Graph:
     """A lattice with these side lengths. One side gives a path."""
-    _require_positive(**{f"side {axis + 1}": side for axis, side in enumerate(shape)})
+    _require_sizes(**{f"side {axis + 1}": side for axis, side in enumerate(shape or (0,))})
     u, v = _lattice_edges(shape)
     return _graph(math.prod(shape), u, v, np.random.default_rng(seed) if shuffle else None)
 
@@ -22,7 +23,7 @@ def mesh(n: int, *, seed: int = 0) -> Graph:
     """The Delaunay triangulation of n random points in a square, in random order."""
     from scipy.spatial import Delaunay
 
-    _require_positive(n=n - 2)
+    _require_sizes(3, n=n)
     corners = Delaunay(np.random.default_rng(seed).random((n, 2))).simplices
     return _graph(n, corners.ravel(), corners[:, [1, 2, 0]].ravel())
 
@@ -32,7 +33,7 @@ def roads(n: int, *, seed: int = 0) -> Graph:
 
     It has about n vertices.
     """
-    _require_positive(n=n)
+    _require_sizes(n=n)
     rng = np.random.default_rng(seed)
     side = max(2, round((n / 1.6) ** 0.5))
     u, v = _lattice_edges((side, side))
@@ -61,9 +62,10 @@ def planted_blocks(
     The share ``mixing`` of the edges joins different blocks. With an ``exponent`` above 2, the
     degrees follow a power law. No vertex is isolated.
     """
-    _require_positive(n=n, k=k, degree=degree, **{"n // k": n // max(k, 1)})
-    if not 0 <= mixing <= 1 or (exponent is not None and exponent <= 2):
-        raise InputError("mixing must be from 0 to 1, and exponent above 2.")
+    _require_sizes(k=k)
+    _require_sizes(2 * k, n=n)
+    if not (0 < degree < math.inf and 0 <= mixing <= 1 and (exponent is None or exponent > 2)):
+        raise InputError("degree must be positive, mixing from 0 to 1, and exponent above 2.")
     rng = np.random.default_rng(seed)
     m, size = max(n, round(n * degree / 2)), n // k
     skew = 1.0 if exponent is None else (exponent - 1) / (exponent - 2)
@@ -80,7 +82,7 @@ def planted_blocks(
 
 def ring_of_cliques(count: int, size: int = 5) -> Graph:
     """Cliques in a ring, each joined to the next by one edge. Vertex i is in clique i // size."""
-    _require_positive(count=count, size=size)
+    _require_sizes(count=count, size=size)
     first = size * np.arange(count)
     i, j = np.triu_indices(size, 1)
     u = np.concatenate([np.add.outer(first, i).ravel(), first + size - 1])
@@ -104,7 +106,7 @@ def _graph(n: int, u: np.ndarray, v: np.ndarray, rng: np.random.Generator | None
     return Graph(cleaned.adjacency, cleaned.naming)
 
 
-def _require_positive(**sizes: float) -> None:
+def _require_sizes(least: int = 1, /, **sizes: int) -> None:
     for name, value in sizes.items():
-        if not value > 0:
-            raise InputError(f"{name} is too small to make a graph.")
+        if not isinstance(value, Integral) or value < least:
+            raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")

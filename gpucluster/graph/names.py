@@ -45,27 +45,56 @@ class Names:
     def _row_by_name(self) -> dict[Any, int]:
         return {name: row for row, name in enumerate(self.array.tolist())}
 
+    @cached_property
+    def _order(self) -> np.ndarray | None:
+        """What sorts integer names, or None if they are sorted, as an edge list's are."""
+        return None if np.all(self.array[:-1] < self.array[1:]) else np.argsort(self.array)
+
+    def _search(self, names: Any) -> np.ndarray:
+        """The row of each name in an array or a list, or -1 where there is no such vertex."""
+        values = self._values
+        if not isinstance(values, range) and values.dtype.kind != "i":
+            listed = names.tolist() if isinstance(names, np.ndarray) else names
+            return np.array([_lookup(self._row_by_name, name) for name in listed], np.int64)
+        if not len(self):
+            return np.full(len(names), -1)
+        numbers, valid = _as_integers(names)
+        if isinstance(values, range):
+            valid &= (numbers >= values.start) & (numbers < values.stop)
+            return np.where(valid, numbers - values.start, -1)
+        limits = np.iinfo(values.dtype)  # under a wider type, searching would copy every name
+        sought = np.clip(numbers, limits.min, limits.max).astype(values.dtype)
+        places = np.minimum(np.searchsorted(values, sought, sorter=self._order), len(self) - 1)
+        rows = places if self._order is None else self._order[places]
+        return np.where(valid & (values[rows] == numbers), rows, -1)
+
     def find(self, name: Any) -> int | None:
         """The row of a name, or None if there is no such vertex."""
-        if isinstance(self._values, range):
-            known = isinstance(name, Real) and name == name // 1 and int(name // 1) in self._values
-            return int(name) - self._values.start if known else None
-        try:
-            return self._row_by_name.get(name)
-        except TypeError:  # unhashable, so not a name
-            return None
+        row = int(self._search([name])[0])
+        return None if row < 0 else row
 
     def rows(self, names: Iterable[Any]) -> np.ndarray:
         """The row of each name. An unknown name is refused."""
         if hasattr(names, "__cuda_array_interface__"):
             names = backend_of(names).to_host(names)
-        rows = []
-        for name in names.tolist() if isinstance(names, np.ndarray) else names:
-            if (row := self.find(name)) is None:
-                examples = ", ".join(map(repr, self.of(np.arange(min(3, len(self)))).tolist()))
-                raise InputError(f"The graph has no vertex {name!r}. Its first are {examples}.")
-            rows.append(row)
-        return np.array(rows, np.int64)
+        given = names if isinstance(names, np.ndarray) else list(names)
+        rows = self._search(given)
+        if len(rows) and rows.min() < 0:
+            name = given[int(np.argmin(rows))]
+            name = name.item() if isinstance(name, np.generic) else name
+            examples = ", ".join(map(repr, self.of(np.arange(min(3, len(self)))).tolist()))
+            raise InputError(f"The graph has no vertex {name!r}. Its first are {examples}.")
+        return rows
+
+    def in_row_order(self, series: Any) -> np.ndarray:
+        """A column's values, put in row order if pandas has indexed them by these names."""
+        values, index = series.to_numpy(), getattr(series, "index", None)
+        if index is not None and hasattr(index, "to_numpy") and len(values) == len(self):
+            rows = self._search(index.to_numpy())
+            order = np.argsort(rows)
+            if np.array_equal(rows[order], np.arange(len(self))):
+                return values[order]
+        return values
 
     def in_order(self, by_name: Any) -> np.ndarray:
         """The values of a dict or a pandas Series keyed by vertex name, in row order."""
@@ -81,7 +110,7 @@ class Names:
         if isinstance(vertices, str) or not isinstance(vertices, Iterable):
             raise InputError(f"Give a collection of vertices or a mask, not {vertices!r}.")
         if hasattr(vertices, "to_numpy"):
-            vertices = vertices.to_numpy()
+            vertices = self.in_row_order(vertices)
         if not hasattr(vertices, "dtype"):
             vertices = list(vertices)
             if vertices and all(isinstance(entry, bool | np.bool_) for entry in vertices):
@@ -99,3 +128,25 @@ class Names:
         mask = np.zeros(len(self), bool)
         mask[rows] = True
         return mask
+
+
+def _lookup(rows: dict[Any, int], name: Any) -> int:
+    try:
+        return rows.get(name, -1)
+    except TypeError:  # unhashable, so not a name
+        return -1
+
+
+def _fits_int64(name: Any) -> bool:
+    is_number = isinstance(name, int | Real)  # int is named first because it is quicker to test
+    return bool(is_number and -(2**63) <= name < 2**63 and name == int(name))
+
+
+def _as_integers(names: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The names as int64, and which of them are whole numbers that fit."""
+    if isinstance(names, np.ndarray) and names.dtype.kind == "i" and names.ndim == 1:
+        return names.astype(np.int64, copy=False), np.ones(len(names), bool)
+    listed = names.tolist() if isinstance(names, np.ndarray) else names
+    valid = list(map(_fits_int64, listed))
+    numbers = [int(x) if whole else 0 for x, whole in zip(listed, valid, strict=True)]
+    return np.array(numbers, np.int64), np.array(valid, bool)
