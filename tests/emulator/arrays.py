@@ -32,6 +32,8 @@ class Meter:
         self.operations = Counter()
         """Array API calls. Each is at least one launch; a sort or a scan is several."""
         self.syncs = Counter()
+        self.replays = self.replayed = 0
+        """Calls of a recorded chain, and the launches that they made."""
         self.allocations_left = float("inf")
 
     @property

@@ -53,7 +53,14 @@ class EmulatedGpu(Gpu):
         return unwrap(vector).strides == (0,)
 
     def chain(self, launches):
-        return Backend.chain(self, launches)
+        launch_all = Backend.chain(self, launches)
+
+        def replay():
+            METER.replays += 1
+            METER.replayed += len(launches)
+            launch_all()
+
+        return replay
 
     def launcher(self, kernel, blocks, args):
         if blocks < 1:

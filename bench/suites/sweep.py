@@ -1,0 +1,60 @@
+"""The sweep cut on the CPU.
+
+From a SciPy matrix to `spectral_cut(matrix, refine=False)`. The first three peers are told the gap,
+and stop as soon as they have it to 0.1% with a residual under a tenth of it. scikit-learn is
+`spectral_embedding` at its defaults. The memory budget is twice the matrix plus 200 bytes a vertex.
+"""
+
+import gpucluster
+
+from .. import graphs, megabytes, ours, peer, solvers, speedup
+from ..measure import LEAST_LIMIT
+
+PEERS = ("approx-chol", "pyamg", "scikit-learn")
+PATIENCE = 10
+"""A peer is stopped at this many times our time."""
+BEHIND = 1.3
+"""It is stopped sooner, once it has taken this many times as long as the fastest peer so far."""
+
+
+def cut(matrix):
+    found = gpucluster.spectral_cut(matrix, refine=False, backend="numpy")
+    return solvers.Answer(found.gap, found.conductance)
+
+
+def rivals(matrix, us):
+    """Each peer's timing. The one that is likely to win runs first, so the others stop sooner."""
+    gap, limit = us.value.gap, max(LEAST_LIMIT, PATIENCE * us.seconds)
+    runs = {
+        "eigsh": lambda: solvers.time_eigsh(matrix, gap, us, limit),
+        "approx-chol": lambda: solvers.time_lobpcg(
+            matrix, gap, us, limit, solvers.approximate_cholesky, "approx_chol"
+        ),
+        "PyAMG": lambda: solvers.time_lobpcg(
+            matrix, gap, us, limit, solvers.smoothed_aggregation, "pyamg"
+        ),
+        "scikit-learn": lambda: peer(
+            lambda: solvers.scikit_learn(matrix), us, needs="sklearn.manifold", limit=limit
+        ),
+    }
+    timings = dict.fromkeys(runs)
+    for name in ("eigsh" if gap > 0.01 else "approx-chol", *runs):
+        if timings[name] is None:
+            timings[name] = timing = runs[name]()
+            if timing.finished:
+                limit = min(limit, max(BEHIND * timing.seconds, us.seconds))
+    return timings
+
+
+def run(quick):
+    for name, matrix in graphs.large(quick):
+        us = ours(lambda: cut(matrix))
+        row = {"Graph": name, "Vertices": matrix.shape[0], "Edges": matrix.nnz // 2, "Time": us}
+        if us.finished:
+            row["Gap"] = us.value.gap
+            row |= {rival: speedup(us, them) for rival, them in rivals(matrix, us).items()}
+            row |= {
+                "Memory": megabytes(us.memory),
+                "Budget": megabytes(graphs.memory_budget(matrix)),
+            }
+        yield row
