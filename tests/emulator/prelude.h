@@ -19,7 +19,7 @@ template <class T> bool isnan(T x) { return x != x; }
 inline double pow(double x, double y) { return __builtin_pow(x, y); }
 inline float powf(float x, float y) { return __builtin_powf(x, y); }
 
-template <class T> T _floor_divide(T x, T y) {
+template <class T, class U> auto _floor_divide(T x, U y) {
   return y == 0 ? 0 : x / y - ((x < 0) != (y < 0) && x % y != 0);
 }
 inline double _floor_divide(double x, double y) { return __builtin_floor(x / y); }
