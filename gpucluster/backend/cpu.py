@@ -56,19 +56,16 @@ class Cpu(Backend):
         return contract(matrix, labels, groups)
 
     def bind(self, body: Callable[..., Any], form: Form, n: int, args: Sequence[Any]) -> Launch:
+        lanes = work = 0
+        if form == "block":
+            lanes = next(lanes for lanes in SIMD_WIDTHS if args[-1].shape[1] % lanes == 0)
         kinds: list[Any] = []
-        work = 0
         for arg in args:
             if isinstance(arg, np.ndarray):
-                kinds.append((arg.dtype, arg.ndim))
+                kinds.append((arg.dtype, arg.ndim, _packed_row(arg, lanes)))
                 work = max(work, arg.size)
             else:
                 kinds.append(type(arg))
-        width = lanes = 0
-        if form == "block":
-            width = args[-1].shape[1]
-            lanes = next(lanes for lanes in SIMD_WIDTHS if width % lanes == 0)
-            _require_contiguous_rows(args)
         key = (body, lanes, *kinds)
         if (compiled := self._compiled.get(key)) is None:
             if work <= TINY and self._may_interpret(body, args):
@@ -79,7 +76,7 @@ class Cpu(Backend):
         if form == "host":
             return functools.partial(compiled, *args)
         threads = min(thread_count(), n, work // THREADED_WORK) if work > THREADED_WORK else 1
-        return functools.partial(_run_rows, compiled, threads, n, width, tuple(args))
+        return functools.partial(_run_rows, compiled, threads, n, tuple(args))
 
     def _may_interpret(self, body: Callable[..., Any], args: Sequence[Any]) -> bool:
         # NumPy and numba round mixed float32 arithmetic differently, and results must repeat.
@@ -124,21 +121,26 @@ class _CopiedRows:
         self._block[index] = value
 
 
-def _run_rows(
-    compiled: Callable[..., Any], threads: int, n: int, width: int, args: tuple[Any, ...]
-) -> None:
+def _run_rows(compiled: Callable[..., Any], threads: int, n: int, args: tuple[Any, ...]) -> None:
     next_row = np.zeros(1, np.int64)
     if threads <= 1:
-        compiled(next_row, n, n, width, args)
+        compiled(next_row, n, n, args)
     else:
         chunk = -(-n // (threads * CHUNKS_PER_THREAD))
-        share_work(lambda: compiled(next_row, n, chunk, width, args), threads)
+        share_work(lambda: compiled(next_row, n, chunk, args), threads)
 
 
-def _require_contiguous_rows(args: Sequence[Any]) -> None:
-    for arg in args:
-        if getattr(arg, "ndim", 0) == 2 and arg.shape[1] > 1 and arg.strides[1] != arg.itemsize:
-            raise ValueError("a block kernel needs each row of a block to be contiguous")
+def _packed_row(array: np.ndarray, lanes: int) -> int:
+    """The row length to compile in, or 0 to leave the strides open.
+
+    They stay open for vectors of floats, so that equal weights need no code of their own.
+    """
+    packed = array.flags.c_contiguous
+    if array.ndim == 1:
+        return int(packed and array.dtype.kind != "f")
+    if lanes > 1 and not packed and array.strides[1] != array.itemsize:
+        raise ValueError("a block kernel needs each row of a block to be contiguous")
+    return lanes if packed and array.shape[1] == lanes else 0
 
 
 def _is_cached(body: Callable[..., Any]) -> bool:

@@ -20,7 +20,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from . import dialect, native_types
 from .dialect import Form, helpers_of, rebind
-from .native_types import Raw, fetch_add, lanes_from
+from .native_types import Raw, fetch_add, keep_loops_plain, lanes_from
 from .session import logger
 
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -33,7 +33,8 @@ LANES = 1
 _seconds_compiling = 0.0
 
 
-def _over_rows(next_row: Any, n: int, chunk: int, width: int, args: Any) -> None:
+def _over_rows(next_row: Any, n: int, chunk: int, args: Any) -> None:
+    keep_loops_plain()
     start = fetch_add(next_row, chunk)
     while start < n:
         for i in range(start, start + chunk if start + chunk < n else n):
@@ -41,12 +42,13 @@ def _over_rows(next_row: Any, n: int, chunk: int, width: int, args: Any) -> None
         start = fetch_add(next_row, chunk)
 
 
-def _over_block(next_row: Any, n: int, chunk: int, width: int, args: Any) -> None:
+def _over_block(next_row: Any, n: int, chunk: int, args: Any) -> None:
+    keep_loops_plain()
     start = fetch_add(next_row, chunk)
     while start < n:
         for i in range(start, start + chunk if start + chunk < n else n):
             first = 0
-            while first < width:
+            while first < args[-1].shape[1]:
                 BODY(i, lanes_from(first, LANES), *args)
                 first += LANES
         start = fetch_add(next_row, chunk)
@@ -55,10 +57,10 @@ def _over_block(next_row: Any, n: int, chunk: int, width: int, args: Any) -> Non
 def compile_body(
     body: Callable[..., Any], form: Form, lanes: int, kinds: Sequence[Any]
 ) -> Callable[..., Any]:
-    """Machine code for a body whose arguments are of these kinds: (dtype, ndim) or a type."""
+    """Machine code for a body whose arguments are of these kinds: (dtype, ndim, row) or a type."""
     signature = tuple(_numba_type(kind) for kind in kinds)
     if form != "host":
-        signature = (Raw(numba.int64, 1), *[numba.int64] * 3, numba.types.Tuple(signature))
+        signature = (Raw(numba.int64, 1), *[numba.int64] * 2, numba.types.Tuple(signature))
     with global_compiler_lock:
         dispatcher = _dispatcher(body, form, lanes, signature)
         started = time.perf_counter()
@@ -77,7 +79,7 @@ def _count_compile_time(seconds: float) -> None:
 
 def _numba_type(kind: Any) -> Any:
     if isinstance(kind, tuple):
-        return Raw(numba.from_dtype(kind[0]), kind[1])
+        return Raw(numba.from_dtype(kind[0]), *kind[1:])
     return numba.from_dtype(np.dtype(kind))
 
 

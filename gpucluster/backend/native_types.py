@@ -11,11 +11,13 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     NativeValue,
+    infer_getattr,
     intrinsic,
     lower_builtin,
-    make_attribute_wrapper,
+    lower_getattr,
     models,
     register_model,
     type_callable,
@@ -26,9 +28,11 @@ I32, I64 = ir.IntType(32), ir.IntType(64)
 
 
 class Raw(types.Type):
-    def __init__(self, dtype: Any, ndim: int) -> None:
-        self.dtype, self.ndim = dtype, ndim
-        super().__init__(f"Raw({dtype}, {ndim})")
+    """``row`` is the length of its packed rows, or 0 if its strides are only known when it runs."""
+
+    def __init__(self, dtype: Any, ndim: int, row: int = 0) -> None:
+        self.dtype, self.ndim, self.row = dtype, ndim, row
+        super().__init__(f"Raw({dtype}, {ndim}, {row})")
 
 
 class Lanes(types.Type):
@@ -46,7 +50,20 @@ class Vector(types.Type):
 
 
 register_model(Raw)(models.ArrayModel)
-make_attribute_wrapper(Raw, "shape", "shape")
+
+
+@infer_getattr
+class _RawAttributes(AttributeTemplate):
+    key = Raw
+
+    def resolve_shape(self, raw: Raw) -> Any:
+        return types.UniTuple(types.int64, raw.ndim)
+
+
+@lower_getattr(Raw, "shape")
+def _shape(context: Any, builder: Any, raw: Raw, array: Any) -> Any:
+    shape = cgutils.create_struct_proxy(raw)(context, builder, value=array).shape
+    return builder.insert_value(shape, I64(raw.row), 1) if raw.ndim == 2 and raw.row else shape
 
 
 @register_model(Lanes)
@@ -81,18 +98,25 @@ def _element(array: Any, index: Any) -> Any:
     return Vector(array.dtype, parts[-1].count) if isinstance(parts[-1], Lanes) else array.dtype
 
 
+def _loaded(array: Any, index: Any) -> Any:
+    """Indices are widened as they load, so that loops over them step pointers."""
+    element = _element(array, index)
+    return types.int64 if element == types.int32 else element
+
+
 def _address(context: Any, builder: Any, raw: Raw, index_type: Any, array: Any, index: Any) -> Any:
     array = cgutils.create_struct_proxy(raw)(context, builder, value=array)
     parts = [(index_type, index)]
     if isinstance(index_type, types.BaseTuple):
         parts = list(zip(index_type, cgutils.unpack_tuple(builder, index), strict=True))
-    offset = I64(0)
+    offset, size = I64(0), context.get_abi_sizeof(context.get_data_type(raw.dtype))
     for axis, (kind, value) in enumerate(parts):
         if isinstance(kind, Lanes):
-            stride = I64(raw.dtype.bitwidth // 8)
+            stride = I64(size)
         else:
             value = context.cast(builder, value, kind, types.int64)
-            stride = builder.extract_value(array.strides, axis)
+            packed = I64(size if axis else size * raw.row)
+            stride = packed if raw.row else builder.extract_value(array.strides, axis)
         offset = builder.add(offset, builder.mul(value, stride))
     address = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
     element = _element(raw, index_type) or raw.dtype
@@ -116,13 +140,15 @@ def _convert(context: Any, builder: Any, value: Any, source: Any, target: Any) -
 
 @type_callable(operator.getitem)
 def _type_getitem(context: Any) -> Callable[..., Any]:
-    return lambda array, index: _element(array, index)
+    return _loaded
 
 
 @lower_builtin(operator.getitem, Raw, types.Any)
 def _getitem(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     value = builder.load(_address(context, builder, *signature.args, *args), align=1)
-    return context.data_model_manager[signature.return_type].from_data(builder, value)
+    element = _element(*signature.args)
+    value = context.data_model_manager[element].from_data(builder, value)
+    return _convert(context, builder, value, element, signature.return_type)
 
 
 @type_callable(operator.setitem)
@@ -169,6 +195,17 @@ _define_arithmetic("fdiv", operator.truediv, operator.itruediv)
 def lanes_from(typing: Any, first: Any, count: Any) -> Any:
     """Columns ``first`` to ``first + count``, where count is a constant."""
     return Lanes(count.literal_value)(types.int64, count), lambda _c, _b, _s, args: args[0]
+
+
+@intrinsic
+def keep_loops_plain(typing: Any) -> Any:
+    """Stop LLVM from unrolling this function's loops, which on short rows only adds branches."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.function.attributes.add("optsize")
+        return context.get_dummy_value()
+
+    return types.none(), lower
 
 
 @intrinsic

@@ -19,14 +19,14 @@ from ..backend import (
 )
 from .components import Components, connected_components
 from .core import Graph
-from .rows import LOOKAHEAD, induced, positions, row_lengths, row_sums
+from .rows import LOOKAHEAD, induced, positions, row_sums
 
 RENUMBER_FROM = 20_000
 """Smaller graphs fit in the cache in any order."""
-WINDOW = 4096
+WINDOW = 8192
 """Rows are sorted by length within windows this long, so that loops end predictably. Longer
 windows scatter the reads again."""
-LONG_ROW = 63
+LONG_ROW = 255
 """Rows at least this long sort as equals."""
 
 PROBE_STARTS, PROBE_WALKERS, PROBE_STEPS = 5, 192, 24
@@ -48,6 +48,7 @@ class Layout:
     geometric: bool = False
     """Whether walks stay near their start, as on a mesh, and unlike on a social graph."""
     renumbered: bool = False
+    known_connected: bool = False
 
     @property
     def backend(self) -> Backend:
@@ -73,6 +74,8 @@ class Layout:
     @cached_property
     def components(self) -> Components:
         """Numbered in the order of the rows here."""
+        if self.known_connected:
+            return Components(self.backend.zeros(self.n, self.ids.dtype), 1)
         return connected_components(self.matrix)
 
     def largest_components(self, limit: int) -> list[Array]:
@@ -111,16 +114,16 @@ def fast_layout(graph: Graph) -> Layout:
     geometric = n < RENUMBER_FROM or _is_geometric(matrix)
     if not (geometric and n >= RENUMBER_FROM and graph.home.wants_locality) or _is_lattice(matrix):
         return plain_layout(graph, geometric=geometric)
-    queue = np.empty(n + 1, matrix.indices.dtype)
-    _breadth_first(matrix.indptr, matrix.indices, np.zeros(n, np.uint8), queue)
-    ids = by_length(queue[:n], row_lengths(matrix))
+    queue, lengths = np.empty(n + 1, matrix.indices.dtype), np.empty(n, matrix.indices.dtype)
+    searches = _breadth_first(matrix.indptr, matrix.indices, np.zeros(n, np.uint8), queue, lengths)
+    ids = by_length(queue[:n], lengths)
     matrix = induced(matrix, ids)
     degree = row_sums(matrix) if graph.loops is None else graph.degree[ids]
-    return Layout(matrix, degree, ids, geometric, renumbered=True)
+    return Layout(matrix, degree, ids, geometric, renumbered=True, known_connected=searches == 1)
 
 
 def by_length(rows: Array, lengths: Array) -> Array:
-    """These rows, sorted by ``lengths[row]`` within each window."""
+    """These rows, sorted by their lengths within each window."""
     backend = backend_of(rows)
     n_windows = -(-rows.shape[0] // WINDOW)
     out = backend.empty(rows.shape[0], rows.dtype)
@@ -134,21 +137,23 @@ def _sort_window(w: int, rows: Array, lengths: Array, starts: Array, out: Array)
     first = w * WINDOW
     last = min(first + WINDOW, int64(rows.shape[0]))
     for k in range(first, last):
-        starts[w, min(int64(lengths[rows[k]]), LONG_ROW) + 1] += 1
+        starts[w, min(int64(lengths[k]), LONG_ROW) + 1] += 1
     for b in range(LONG_ROW):
         starts[w, b + 1] += starts[w, b]
     for k in range(first, last):
-        length = min(int64(lengths[rows[k]]), LONG_ROW)
+        length = min(int64(lengths[k]), LONG_ROW)
         out[first + starts[w, length]] = rows[k]
         starts[w, length] += 1
 
 
 @host_loop
-def _breadth_first(indptr: Array, indices: Array, seen: Array, queue: Array) -> None:
-    head = tail = 0
+def _breadth_first(indptr: Array, indices: Array, seen: Array, queue: Array, lengths: Array) -> int:
+    """List the vertices in ``queue`` with their ``lengths``, and count the components."""
+    searches = head = tail = 0
     for source in range(seen.shape[0]):
         if seen[source]:
             continue
+        searches += 1
         seen[source] = 1
         queue[tail] = source
         tail += 1
@@ -159,12 +164,14 @@ def _breadth_first(indptr: Array, indices: Array, seen: Array, queue: Array) -> 
                 prefetch(indices, ahead)
                 prefetch(indices, ahead + 8)
             i = queue[head]
+            lengths[head] = indptr[i + 1] - indptr[i]
             head += 1
             for p in range(indptr[i], indptr[i + 1]):
                 j = indices[p]
                 queue[tail] = j  # kept only if it is new: a branch here could not be predicted
                 tail += 1 - int64(seen[j])
                 seen[j] = 1
+    return searches
 
 
 def _is_lattice(matrix: Csr) -> bool:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..backend import Array, Column, block_kernel, int64, kernel
-from ..graph.rows import group_sums, positions
+from ..graph.layout import by_length
+from ..graph.rows import group_sums, induced, positions, row_lengths
 from .problem import Problem
 
 JITTER = 0.5
@@ -14,6 +15,8 @@ weights would make. More would let weak edges win."""
 DEPTH = 4
 """A tree of pointers is split at this depth, since a long aggregate is a poor one."""
 LONGEST_CHAIN = 64
+SORTED_FROM = 4_000
+"""From this size, sorting a level's rows by length repays itself on a CPU."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +81,12 @@ def aggregate(problem: Problem, protected: Array) -> Aggregation:
     leaders = xp.astype(xp.nonzero(roots == backend.arange(n, index))[0], index)
     labels = xp.take(positions(leaders, n), roots)
     groups = backend.group(labels, leaders.shape[0])
-    coarse = problem.coarsened(
-        backend.contract(matrix, labels, groups), leaders, lambda values: group_sums(groups, values)
-    )
+    merged = backend.contract(matrix, labels, groups)
+    if backend.wants_locality and merged.n_rows >= SORTED_FROM:
+        sizes = xp.minimum(groups[0][1:] - groups[0][:-1], 7)
+        order = by_length(backend.arange(merged.n_rows, index), 8 * row_lengths(merged) + sizes)
+        merged, leaders = induced(merged, order), xp.take(leaders, order)
+        labels = xp.take(positions(order, merged.n_rows), labels)
+        groups = backend.group(labels, merged.n_rows)
+    coarse = problem.coarsened(merged, leaders, lambda values: group_sums(groups, values))
     return Aggregation(problem, coarse, labels, groups)

@@ -8,9 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, Column, block_kernel, helper, int64, kernel, mix, to_host
+from ..backend import Array, Column, block_kernel, helper, int64, kernel, mix, prefetch, to_host
 from .problem import Problem
 
+ROWS_AHEAD, ENTRIES_AHEAD, SCATTERED = 20_000, 96, 50_000
+"""A product fetches x this many rows ahead, past the next breadth-first layer. In a row whose
+neighbours are SCATTERED further than that, it fetches the neighbours to come instead."""
 PARTIAL_SUMS = 2**21
 """The most partial sums in one Gram matrix. It bounds their memory for wide blocks."""
 
@@ -20,9 +23,17 @@ def differences(
     i: int, c: Column, indptr: Array, indices: Array, weights: Array, shift: Array, x: Array
 ) -> Any:
     """Row i of (L + S)x. Summing w·(xᵢ − xⱼ) keeps the digits that d·xᵢ − Σw·xⱼ would cancel."""
+    start, end = int64(indptr[i]), int64(indptr[i + 1])
+    prefetch(x, i + ROWS_AHEAD)
+    if (
+        end + ENTRIES_AHEAD < indices.shape[0]
+        and max(indices[end] - i, i - indices[end]) > SCATTERED
+    ):
+        for p in range(start, end):
+            prefetch(x, indices[p + ENTRIES_AHEAD])
     own = x[i, c]
     total = own * shift[i]
-    for p in range(indptr[i], indptr[i + 1]):
+    for p in range(start, end):
         total += (own - x[indices[p], c]) * weights[p]
     return total
 

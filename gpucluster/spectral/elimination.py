@@ -6,6 +6,8 @@ on them. Removing one with at most three neighbours adds no edges.
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..backend import Array, Backend, Column, Csr, block_kernel, int64, kernel
 from ..graph.rows import positions, row_lengths
 from .problem import Problem
@@ -39,6 +41,15 @@ class Elimination:
 
     def prolong(self, coarse: Array, out: Array) -> None:
         self.substitute(coarse, self.fine.backend.constant(self.removed.shape[0], 0.0), out, out)
+
+    def lift(self, values: np.ndarray, coarse: Array) -> Array:
+        """Coarse eigenvectors on the fine level, with the removed vertices' own rows solved too."""
+        backend = self.fine.backend
+        out = backend.zeros((self.fine.n, coarse.shape[1]), coarse.dtype)
+        self.prolong(coarse, out)
+        lag = backend.xp.take(self.fine.mass / self.fine.diagonal, self.removed)
+        self.substitute(coarse, lag, out * backend.asarray(values, coarse.dtype), out)
+        return out
 
     def substitute(self, coarse: Array, inverse: Array, b: Array, out: Array) -> None:
         """Complete a coarse solution, given 1/diagonal for each removed vertex."""

@@ -1,6 +1,7 @@
 """The ever coarser versions of a problem that multigrid works on."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,9 @@ COARSEST = 200
 PROTECTED = 24
 """How many of a level's best-separated vertices are passed on as they are. Each may be a dangling
 cluster with a low eigenvector of its own, which merging it would hide from the coarsest level."""
+HARMLESS_LAG = 1e-3
+"""The most that eliminations may change an eigenvalue by, and the solve still skip them. The
+coarse estimate that this is judged by is several times too high."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,20 +30,45 @@ class Hierarchy:
     modes: Modes
     """All the eigenpairs of the coarsest problem, on the host."""
 
+    @property
+    def finest(self) -> Problem:
+        return self.levels[0].fine if self.levels else self.coarsest
+
     def prolong(self, vectors: np.ndarray, dtype: Any) -> Array:
         """Columns on the coarsest level, interpolated to the finest."""
-        backend = self.coarsest.backend
-        block = backend.asarray(np.ascontiguousarray(vectors), dtype)
-        for level in reversed(self.levels):
-            coarse, block = block, backend.zeros((level.fine.n, block.shape[1]), dtype)
-            level.prolong(coarse, block)
-        return block
+        block = self.coarsest.backend.asarray(np.ascontiguousarray(vectors), dtype)
+        return prolong(self.levels, block)
+
+    def split(self, width: int) -> tuple[list[Elimination], "Hierarchy"]:
+        """The leading eliminations that leave the lowest eigenvalues as they are, and the rest.
+
+        An eliminated vertex is taken to follow its neighbours at once. That changes μ by about
+        the share μ·mass/diagonal, which on a road network is 1e-6.
+        """
+        exact: list[Elimination] = []
+        for level in self.levels:
+            if not isinstance(level, Elimination) or len(self.modes.values) < width:
+                break
+            xp = level.fine.backend.xp
+            lag = float(xp.max(xp.take(level.fine.mass / level.fine.diagonal, level.removed)))
+            if lag * self.modes.values[width - 1] > HARMLESS_LAG:
+                break
+            exact.append(level)
+        return exact, replace(self, levels=self.levels[len(exact) :])
 
     def __str__(self) -> str:
         steps = [(level.fine, type(level).__name__.lower()) for level in self.levels]
         rows = [f"{p.n:>12,} {p.matrix.n_entries // 2:>12,}  {s}" for p, s in steps]
         last = f"{self.coarsest.n:>12,} {self.coarsest.matrix.n_entries // 2:>12,}  dense"
         return "\n".join([f"{'vertices':>12} {'edges':>12}  step", *rows, last])
+
+
+def prolong(levels: Sequence[Aggregation | Elimination], block: Array) -> Array:
+    """A block on the coarse end of these levels, interpolated to their fine end."""
+    for level in reversed(levels):
+        coarse, block = block, level.fine.backend.zeros((level.fine.n, block.shape[1]), block.dtype)
+        level.prolong(coarse, block)
+    return block
 
 
 def build_hierarchy(problem: Problem, *, coarsest: int = COARSEST) -> Hierarchy:

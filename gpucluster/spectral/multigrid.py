@@ -4,14 +4,15 @@ Each coarse correction is scaled to minimise the energy. A fixed over-correction
 works on meshes, but diverges on real roads and web graphs.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..backend import Array, Column, block_kernel, record
+from ..backend import Array, Column, block_kernel, prefetch, record
 from .aggregation import Aggregation
-from .blocks import differences, scale_rows
+from .blocks import ROWS_AHEAD, differences, scale_rows
 from .elimination import Elimination
 from .hierarchy import Hierarchy
 from .krylov import EnergySteps
@@ -24,24 +25,39 @@ SHRINK = 2.5
 """A level is visited twice once it has this many times fewer entries than the last such level."""
 MOST_VISITS = 16
 """Bounds the visits to the small levels, which cost launches more than work."""
+SWEEPS, BULK = 3, 0.3
 FLOOR = 1e-15
 """Eigenvalues are inverted as if they were at least this, lest rounding errors be blown up."""
 
 Step = Callable[[], None]
 
 
-def diagonal_preconditioner(problem: Problem, width: int, dtype: Any) -> Preconditioner:
+def smoothing_preconditioner(problem: Problem, width: int, dtype: Any) -> Preconditioner:
     """Division by the degree, which is all that a wide gap needs."""
-    block, inverse = problem.backend.empty((problem.n, width), dtype), _inverse_diagonal(problem, 0)
-    return Preconditioner(block, block, lambda: scale_rows(problem.n, inverse, block, block))
+    backend, inverse = problem.backend, _inverse_diagonal(problem, 0)
+    b, *blocks = (backend.empty((problem.n, width), dtype) for _ in range(3))
+    nodes = np.cos(np.pi * (np.arange(SWEEPS) + 0.5) / SWEEPS)
+    steps = [inverse / float((2 + BULK + (2 - BULK) * node) / 2) for node in nodes]
+
+    def run() -> None:
+        scale_rows(problem.n, steps[0], b, blocks[0])
+        for k in range(1, SWEEPS):
+            x, out = blocks[1 - k % 2], blocks[k % 2]
+            _smooth(problem.n, *problem.matrix, problem.shift, steps[k], b, x, out)
+
+    return Preconditioner(b, blocks[1 - SWEEPS % 2], run)
 
 
 def multigrid_preconditioner(hierarchy: Hierarchy, width: int, dtype: Any) -> Preconditioner:
-    finest = hierarchy.levels[0].fine if hierarchy.levels else hierarchy.coarsest
+    finest = hierarchy.finest
     cycle = _Cycle(hierarchy, width, dtype, finest.scale)
     b, x = cycle.block(finest), cycle.block(finest)
-    run = cycle.at(0, b, x, visits=1, entries=finest.matrix.n_entries)
-    return Preconditioner(b, x, record(finest.backend, run))
+
+    @functools.cache  # a start that is already good enough never needs it
+    def launches() -> Callable[[], object]:
+        return record(finest.backend, cycle.at(0, b, x, 1, finest.matrix.n_entries))
+
+    return Preconditioner(b, x, lambda: launches()())
 
 
 class _Cycle:
@@ -130,6 +146,7 @@ def _remainder(
 
 @block_kernel
 def _sum_groups(g: int, c: Column, offsets: Array, members: Array, r: Array, out: Array) -> None:
+    prefetch(r, offsets[g] + ROWS_AHEAD)
     total = r[members[offsets[g]], c]
     for q in range(offsets[g] + 1, offsets[g + 1]):
         total += r[members[q], c]

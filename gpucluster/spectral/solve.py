@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 
 from ..backend import Array, report
 from ..errors import ConvergenceError, InputError
-from .blocks import add_noise, scale_rows
 from .dense import dense_modes
-from .hierarchy import COARSEST, Hierarchy, build_hierarchy
-from .lobpcg import Preconditioner, lobpcg
-from .multigrid import diagonal_preconditioner, multigrid_preconditioner
+from .elimination import Elimination
+from .hierarchy import COARSEST, Hierarchy, build_hierarchy, prolong
+from .lobpcg import lobpcg
+from .multigrid import multigrid_preconditioner, smoothing_preconditioner
 from .power import power_iteration
 from .problem import Modes, Problem
+from .start import coarse_start, random_start
 from .stopping import ROUNDING, residual_shortfall, value_shortfall
 
 SOLVERS = ("auto", "lobpcg", "power")
@@ -28,9 +28,6 @@ NARROW = 0.02
 """Under this μ, multigrid repays its set-up."""
 SINGLE_GAP, SINGLE_MASS, SINGLE_ACCURACY = 1e-8, 1e-18, 1e-6
 """float32 serves down to this coarse μ, this least mass and this relative error in μ."""
-STRAY, NOISE = 0.3, 0.1
-"""How much of the later coarse eigenvectors, and of noise, goes into each start vector. The
-coarse order is only rough, and a start that lacks the lowest eigenvector converges to another."""
 
 
 @dataclass(frozen=True)
@@ -98,81 +95,81 @@ def _leading(modes: Modes, count: int) -> Modes:
     return Modes(modes.values[:count], modes.vectors[:, :count], modes.residuals[:count])
 
 
+def _steps(problem: Problem, hierarchy: Hierarchy | None, start: Array) -> Iterator[Modes]:
+    if hierarchy is None:
+        return lobpcg(
+            problem, start, smoothing_preconditioner(problem, start.shape[1], start.dtype)
+        )
+    return lobpcg(problem, start, multigrid_preconditioner(hierarchy, start.shape[1], start.dtype))
+
+
 class _Run:
-    """One solve: its budget, and the hierarchy once it has needed one."""
+    """One solve and its budget."""
 
     def __init__(self, problem: Problem, count: int, tol: float, budget: int, seed: int) -> None:
         self.problem, self.count, self.tol, self.budget = problem, count, tol, budget
         self.seed, self.iterations = seed, 0
+        self.accuracy = tol**2 / 10
         self.hierarchy: Hierarchy | None = None
+        self.skipped: list[Elimination] = []
+        """Exact eliminations that the iteration is working below."""
 
     def power(self, width: int) -> Solution:
-        steps = power_iteration(self.problem, self._random(width, self.problem.backend.xp.float64))
-        block = self._converge(steps, self.tol**2 / 10, self.tol)
+        start = random_start(self.problem, width, self.problem.backend.xp.float64)
+        block = self._converge(power_iteration(self.problem, start), self.accuracy, self.tol)
         return self._solution(block, block)
 
     def lobpcg(self, width: int, polish: bool) -> Solution:
         """Settle the eigenvalues with a cheap float32 block, then the residuals in float64."""
-        problem, accuracy = self.problem, self.tol**2 / 10
-        xp, rough = problem.backend.xp, max(accuracy, SINGLE_ACCURACY)
+        problem, xp = self.problem, self.problem.backend.xp
+        rough, narrow = max(self.accuracy, SINGLE_ACCURACY), NARROW * problem.scale
         single = problem.n > DENSE and float(xp.min(problem.mass)) > SINGLE_MASS
-        block = None
         if not problem.geometric:
-            start = self._random(width, xp.float32 if single else xp.float64)
-            block = self._converge(self._steps(start), rough, None, unless_under=NARROW)
-        if block is None or block.values[0] < NARROW * problem.scale:
-            del block
-            self.hierarchy = build_hierarchy(problem, coarsest=max(COARSEST, 4 * width))
-            lowest = self.hierarchy.modes.values[:1] / problem.scale
-            single = single and bool(np.all(lowest > SINGLE_GAP))
-            if self.count == 1 and np.any(lowest < ROUNDING / 100):
-                # Rounding hides such a gap from the iteration, but not from the coarsest level.
-                start = self.hierarchy.prolong(self.hierarchy.modes.vectors[:, :1], xp.float64)
-                block = self._converge(self._steps(start), None, self.tol)
-                return self._solution(block, block)
-            steps = self._steps_from_coarsest(width, xp.float32 if single else xp.float64)
-            block = self._converge(steps, rough, None)
-            del steps
-        if not polish and accuracy == rough:
+            start = random_start(problem, width, xp.float32 if single else xp.float64)
+            block = self._converge(_steps(problem, None, start), rough, None, unless_under=narrow)
+            if block.values[0] >= narrow:
+                return self._polished(problem, None, block, polish)
+            del start, block
+        self.hierarchy = hierarchy = build_hierarchy(problem, coarsest=max(COARSEST, 4 * width))
+        lowest = hierarchy.modes.values[:1] / problem.scale
+        if self.count == 1 and np.any(lowest < ROUNDING / 100):
+            # Rounding hides such a gap from the iteration, but not from the coarsest level.
+            start = hierarchy.prolong(hierarchy.modes.vectors[:, :1], xp.float64)
+            block = self._converge(_steps(problem, hierarchy, start), None, self.tol)
             return self._solution(block, block)
-        alone = self.count == 1 and accuracy == rough
+        self.skipped, hierarchy = hierarchy.split(width)
+        dtype = xp.float32 if single and np.all(lowest > SINGLE_GAP) else xp.float64
+        preconditioner = multigrid_preconditioner(hierarchy, width, dtype)
+        start = coarse_start(hierarchy, preconditioner, self.seed)
+        block = self._converge(lobpcg(hierarchy.finest, start, preconditioner), rough, None)
+        del start, preconditioner
+        return self._polished(hierarchy.finest, hierarchy, block, polish)
+
+    def _polished(
+        self, problem: Problem, hierarchy: Hierarchy | None, block: Modes, polish: bool
+    ) -> Solution:
+        settled = self.accuracy >= SINGLE_ACCURACY
+        if settled and not polish:
+            return self._solution(block, block)
+        xp = problem.backend.xp
+        alone = settled and self.count == 1  # the spare vectors have done their work
+        accuracy = None if alone else self.accuracy
         start = xp.astype(block.vectors[:, :1] if alone else block.vectors, xp.float64)
-        final = self._converge(self._steps(start), None if alone else accuracy, self.tol)
+        final = self._converge(_steps(problem, hierarchy, start), accuracy, self.tol)
+        if self.skipped:
+            block, start = self._lifted(block), final.vectors
+            for level in reversed(self.skipped):
+                start = level.lift(final.values, start)
+            self.skipped = []
+            final = self._converge(_steps(self.problem, self.hierarchy, start), accuracy, self.tol)
         return self._solution(final, block if alone else final)
 
+    def _lifted(self, modes: Modes) -> Modes:
+        return replace(modes, vectors=prolong(self.skipped, modes.vectors))
+
     def _solution(self, final: Modes, block: Modes) -> Solution:
-        return Solution(_leading(final, self.count), block, self.iterations, self.hierarchy)
-
-    def _random(self, width: int, dtype: Any) -> Array:
-        start = self.problem.backend.zeros((self.problem.n, width), dtype)
-        add_noise(self.problem, start, 1.0)
-        return start
-
-    def _preconditioner(self, block: Array) -> Preconditioner:
-        if self.hierarchy is None:
-            return diagonal_preconditioner(self.problem, block.shape[1], block.dtype)
-        return multigrid_preconditioner(self.hierarchy, block.shape[1], block.dtype)
-
-    def _steps(self, start: Array) -> Iterator[Modes]:
-        return lobpcg(self.problem, start, self._preconditioner(start))
-
-    def _steps_from_coarsest(self, width: int, dtype: Any) -> Iterator[Modes]:
-        """LOBPCG from the coarsest level's eigenvectors, after one step of inverse iteration."""
-        assert self.hierarchy is not None
-        problem, coarse = self.problem, self.hierarchy.modes
-        mixture = np.eye(len(coarse.values), width)
-        if len(coarse.values) > width:
-            draws = np.random.default_rng(self.seed % 2**64).choice([-1, 1], mixture[width:].shape)
-            nearness = coarse.values[:width] / coarse.values[width:, None]
-            mixture[width:] = STRAY * draws * nearness
-        start = self.hierarchy.prolong(coarse.vectors @ mixture, dtype)
-        add_noise(problem, start, NOISE)
-        preconditioner = self._preconditioner(start)
-        if len(coarse.values) > width and coarse.values[width] < 1e3 * coarse.values[0]:
-            scale_rows(problem.n, problem.mass, start, preconditioner.input)
-            preconditioner.apply()
-            start[...] = preconditioner.output
-        return lobpcg(problem, start, preconditioner)
+        wanted = _leading(self._lifted(final), self.count)
+        return Solution(wanted, self._lifted(block), self.iterations, self.hierarchy)
 
     def _converge(
         self,
@@ -192,7 +189,7 @@ class _Run:
                 shortfall = value_shortfall(modes, previous, self.count, accuracy, scale, multigrid)
             if tol is not None:
                 shortfall = max(shortfall, residual_shortfall(modes, self.count, tol, scale))
-            if shortfall <= 1 or modes.values[0] < unless_under * scale:
+            if shortfall <= 1 or modes.values[0] < unless_under:
                 return modes
             if self.iterations >= self.budget or not np.all(np.isfinite(modes.values)):
                 raise ConvergenceError(self._complaint(modes), self._solution(modes, modes))
