@@ -5,6 +5,8 @@ and stop as soon as they have it to 0.1% with a residual under a tenth of it. sc
 `spectral_embedding` at its defaults. The memory budget is twice the matrix plus 200 bytes a vertex.
 """
 
+from threadpoolctl import threadpool_limits
+
 import gpucluster
 
 from .. import graphs, megabytes, ours, peer, solvers, speedup
@@ -23,7 +25,10 @@ def cut(matrix):
 
 
 def rivals(matrix, us):
-    """Each peer's timing. The one that is likely to win runs first, so the others stop sooner."""
+    """Each peer's timing. The one that is likely to win runs first, so the others stop sooner.
+
+    BLAS's threads slow some peers and speed up others, so the fastest is tried both ways.
+    """
     gap, limit = us.value.gap, max(LEAST_LIMIT, PATIENCE * us.seconds)
     runs = {
         "eigsh": lambda: solvers.time_eigsh(matrix, gap, us, limit),
@@ -38,11 +43,16 @@ def rivals(matrix, us):
         ),
     }
     timings = dict.fromkeys(runs)
-    for name in ("eigsh" if gap > 0.01 else "approx-chol", *runs):
-        if timings[name] is None:
+    with threadpool_limits(1):
+        for name in dict.fromkeys(("eigsh" if gap > 0.01 else "approx-chol", *runs)):
             timings[name] = timing = runs[name]()
             if timing.finished:
                 limit = min(limit, max(BEHIND * timing.seconds, us.seconds))
+    if finished := [name for name in runs if timings[name].finished]:
+        fastest = min(finished, key=lambda name: timings[name].seconds)
+        limit = timings[fastest].seconds
+        if (threaded := runs[fastest]()).finished:
+            timings[fastest] = threaded
     return timings
 
 
