@@ -40,7 +40,18 @@ def cuda_kernel(body: Callable[..., Any], form: Form) -> Any:
 @functools.cache
 def _device_function(function: Callable[..., Any]) -> Any:
     helpers = {name: _device_function(f) for name, f in helpers_of(function).items()}
-    return _jit(rebind(function, **helpers), device=True)
+    extremes = {"min": _jit(_min, device=True), "max": _jit(_max, device=True)}
+    return _jit(rebind(function, **helpers, **extremes), device=True)
+
+
+# A shape is a C "long" even after a cast to int64, and CUDA has no min of that and a "long long".
+# Adding False turns the one into the other, and changes no other type.
+def _min(x: Any, y: Any) -> Any:
+    return min(x + False, y + False)
+
+
+def _max(x: Any, y: Any) -> Any:
+    return max(x + False, y + False)
 
 
 def _jit(function: Any, *, device: bool) -> Any:

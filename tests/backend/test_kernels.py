@@ -51,6 +51,11 @@ def _blend(i, c, source, weights, block, out):
 
 
 @kernel
+def _clamp(i, out):
+    out[i] = max(out.shape[0] // 4, min(3 * i, out.shape[0]))
+
+
+@kernel
 def _double(i, values):
     values[i] *= 2
 
@@ -72,6 +77,12 @@ def test_control_flow_and_helpers(device, dtype):
     out = device.empty(300, device.xp.int64)
     _control_flow(300, device.asarray(values), 900, out)
     assert np.array_equal(device.to_host(out), expected)
+
+
+def test_min_and_max_take_a_shape(device):
+    out = device.empty(4, device.xp.int32)
+    _clamp(4, out)
+    assert device.to_host(out).tolist() == [1, 3, 4, 4]
 
 
 def test_the_hash_is_splitmix64(device):
