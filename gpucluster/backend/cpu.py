@@ -103,8 +103,10 @@ class Cpu(Backend):
 class _Value(np.ndarray):
     """A row that ``+=`` replaces rather than changes, like a number."""
 
-    __iadd__, __isub__ = np.ndarray.__add__, np.ndarray.__sub__
-    __imul__, __itruediv__ = np.ndarray.__mul__, np.ndarray.__truediv__
+    __iadd__: Any = np.ndarray.__add__
+    __isub__: Any = np.ndarray.__sub__
+    __imul__: Any = np.ndarray.__mul__
+    __itruediv__: Any = np.ndarray.__truediv__
 
 
 class _CopiedRows:

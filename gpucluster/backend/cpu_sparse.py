@@ -6,7 +6,7 @@ import numpy as np
 
 from .base import Array, Csr
 from .cpu import THREADED_WORK
-from .dialect import prefetch
+from .dialect import int64, prefetch
 from .kernels import host_loop
 from .session import concurrently, thread_count
 
@@ -70,10 +70,10 @@ def _merge_rows(
             prefetch(indices, ahead)
             prefetch(weights, ahead)
             for p in range(indptr[i], indptr[i + 1]):
-                c = np.int64(labels[indices[p]])
-                kept = np.int64((c != g) & (c >= 0))
-                known = np.int64(slot[c + 1])
-                new = np.int64(known < start) & kept
+                c = int64(labels[indices[p]])
+                kept = int64((c != g) & (c >= 0))
+                known = int64(slot[c + 1])
+                new = int64(known < start) & kept
                 place = (known + (end - known) * new) * kept
                 sums[end] = 0.0
                 sums[place] += weights[p]

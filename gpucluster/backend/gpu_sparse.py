@@ -1,8 +1,7 @@
 """Grouping and contraction by stable sorts, which repeat exactly where atomics would not."""
 
-import numpy as np
-
 from .base import Array, Backend, Csr
+from .dialect import int64
 from .kernels import kernel
 
 RUN = 256
@@ -20,7 +19,7 @@ def group(backend: Backend, keys: Array, n_groups: int) -> tuple[Array, Array]:
 @kernel
 def _label_members(q: int, offsets: Array, members: Array, out: Array) -> None:
     low = 0
-    high = np.int64(offsets.shape[0]) - 1
+    high = int64(offsets.shape[0]) - 1
     while high - low > 1:
         middle = (low + high) // 2
         if offsets[middle] <= q:
@@ -34,8 +33,8 @@ def _label_members(q: int, offsets: Array, members: Array, out: Array) -> None:
 def _pair_keys(
     p: int, rows: Array, indices: Array, row_labels: Array, labels: Array, n: int, out: Array
 ) -> None:
-    row = np.int64(row_labels[rows[p]])
-    column = np.int64(labels[indices[p]])
+    row = int64(row_labels[rows[p]])
+    column = int64(labels[indices[p]])
     out[p] = row * n + column if row >= 0 and column >= 0 and row != column else n * n
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..backend import Array, Csr, backend_of, helper, kernel, to_host
+from ..backend import Array, Csr, backend_of, helper, int64, kernel, to_host
 
 SAMPLED_NEIGHBOURS = 2
 """Linking this many neighbours of each vertex finds most of a giant component, whose rows the
@@ -24,11 +24,11 @@ class Components:
 
 
 @helper
-def _root(parent: Array, vertex: int) -> np.int64:
-    x = np.int64(vertex)
-    above = np.int64(parent[x])
+def _root(parent: Array, vertex: int) -> int:
+    x = int64(vertex)
+    above = int64(parent[x])
     while above != x:
-        further = np.int64(parent[above])
+        further = int64(parent[above])
         if further != above:
             parent[x] = further
         x = above
@@ -45,8 +45,8 @@ def _link(
     if skip[i]:
         return
     own = _root(parent, i)
-    start = np.int64(indptr[i])
-    for p in range(start, min(np.int64(indptr[i + 1]), start + limit)):
+    start = int64(indptr[i])
+    for p in range(start, min(int64(indptr[i + 1]), start + limit)):
         other = _root(parent, indices[p])
         if other != own:
             own = _root(parent, own)

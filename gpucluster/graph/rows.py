@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, Csr, backend_of, kernel, prefetch
+from ..backend import Array, Csr, backend_of, int64, kernel, prefetch
 
 LOOKAHEAD = 8
 """How many rows ahead a scattered row is fetched."""
@@ -82,7 +82,7 @@ def _count_kept(
 ) -> None:
     count = 0
     for p in range(indptr[rows[k]], indptr[rows[k] + 1]):
-        count += np.int64(position[indices[p]] >= 0)
+        count += int64(position[indices[p]] >= 0)
     out[k] = count
 
 
@@ -98,12 +98,12 @@ def _copy_kept(
     new_indices: Array,
     new_weights: Array,
 ) -> None:
-    last = np.int64(rows.shape[0]) - 1
+    last = int64(rows.shape[0]) - 1
     prefetch(indptr, rows[min(k + 2 * LOOKAHEAD, last)])
     ahead = indptr[rows[min(k + LOOKAHEAD, last)]]
     prefetch(indices, ahead)
     prefetch(weights, ahead)
-    q = np.int64(new_indptr[k])
+    q = int64(new_indptr[k])
     for p in range(indptr[rows[k]], indptr[rows[k] + 1]):
         if position[indices[p]] >= 0:
             new_indices[q] = position[indices[p]]
