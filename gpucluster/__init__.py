@@ -2,7 +2,16 @@
 
 from .errors import BackendError, ConvergenceError, GpuclusterError, InputError, MissingPackageError
 from .graph import Graph, as_graph, generators
-from .partition import Cut, conductance, spectral_cut, sweep_cut
+from .partition import (
+    Clustering,
+    Cut,
+    conductance,
+    score,
+    spectral_clustering,
+    spectral_clusterings,
+    spectral_cut,
+    sweep_cut,
+)
 from .spectral import (
     Eigenpairs,
     eigenpairs,
@@ -16,6 +25,7 @@ from .spectral import (
 
 __all__ = [
     "BackendError",
+    "Clustering",
     "ConvergenceError",
     "Cut",
     "Eigenpairs",
@@ -28,6 +38,9 @@ __all__ = [
     "eigenpairs",
     "fiedler_vector",
     "generators",
+    "score",
+    "spectral_clustering",
+    "spectral_clusterings",
     "spectral_cut",
     "spectral_embedding",
     "spectral_gap",

@@ -1,8 +1,18 @@
 """Cuts and clusters."""
 
 from .cut import spectral_cut
+from .kway import Clustering, score, spectral_clustering, spectral_clusterings
 from .result import Cut
 from .sides import conductance
 from .sweep import sweep_cut
 
-__all__ = ["Cut", "conductance", "spectral_cut", "sweep_cut"]
+__all__ = [
+    "Clustering",
+    "Cut",
+    "conductance",
+    "score",
+    "spectral_clustering",
+    "spectral_clusterings",
+    "spectral_cut",
+    "sweep_cut",
+]
