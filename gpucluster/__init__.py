@@ -1,7 +1,7 @@
 """Bottlenecks and clusters of a graph from its lazy random walk, on a GPU or on CPU threads."""
 
 from .errors import BackendError, ConvergenceError, GpuclusterError, InputError, MissingPackageError
-from .graph import Graph, as_graph, generators
+from .graph import Graph, as_graph, generators, knn_graph
 from .partition import (
     Clustering,
     Cut,
@@ -38,6 +38,7 @@ __all__ = [
     "eigenpairs",
     "fiedler_vector",
     "generators",
+    "knn_graph",
     "score",
     "spectral_clustering",
     "spectral_clusterings",
