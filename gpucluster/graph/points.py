@@ -80,8 +80,9 @@ def knn_graph(
     require_room(n, n * wanted)
 
     def job(chosen: Backend) -> Graph:
+        notes: tuple[str, ...] = ()
         if points is None:
-            table, notes = _from_table(chosen.adopt(given, home), distances, wanted), ()
+            table = _from_table(chosen.adopt(given, home), distances, wanted)
         else:
             scaled = _scaled(chosen.adopt(given, home), metric, names)
             table, notes = _from_points(scaled, wanted, search)
@@ -107,7 +108,7 @@ def _rows(data: Any, what: str) -> Array:
             f"{what} must be a dense array. Use .toarray() or a truncated SVD for sparse points, "
             "and as_graph for a matrix of weights."
         )
-    array = as_array(data.astype(float).filled(math.nan) if np.ma.isMaskedArray(data) else data)
+    array = as_array(data.astype(float).filled(math.nan) if hasattr(data, "filled") else data)
     if isinstance(array, np.ndarray) and array.dtype.kind in "OSUT":
         try:
             array = array.astype(np.float64)

@@ -32,6 +32,7 @@ def value_shortfall(
     residual gives few digits where eigenvalues crowd. Under multigrid, the last step's gain takes
     the place of residual²/μ: it is as good a measure, and ignores harmless rough errors.
     """
+    accuracy = max(accuracy, 1e-12)  # beyond it, repeated values differ by rounding alone
     values = np.maximum(modes.values, ROUNDING * scale)
     wanted = values[:count]
     if np.all(modes.residuals[:count] <= ROUNDING * scale):
