@@ -101,7 +101,7 @@ def by_tree(points: np.ndarray, k: int) -> Table:
 
     def settle(queries: np.ndarray) -> np.ndarray:
         """Fill in these rows, and return those that may tie with a point not yet seen."""
-        distances, candidates = tree.query(points[queries], min(width, n))
+        distances, candidates = map(np.asarray, tree.query(points[queries], min(width, n)))
         found = nearest_of(points, queries, candidates, k)
         table.indices[queries], table.squares[queries] = found
         tied = distances[:, -1] ** 2 <= found.squares[:, -1] * (1 + 2 * TIE)
