@@ -1,7 +1,7 @@
 """Picks NumPy or CuPy and runs row kernels. The only code that imports numba or cupy."""
 
 from .base import Array, Backend, Csr
-from .dialect import Column, helper, int64, mix, prefetch
+from .dialect import Column, helper, int64, mix, prefetch, unrolled
 from .kernels import block_kernel, host_loop, kernel, record
 from .selection import CPU, backend_of, execute, to_host
 from .session import Progress, concurrently, report, session_notes, thread_count
@@ -28,4 +28,5 @@ __all__ = [
     "session_notes",
     "thread_count",
     "to_host",
+    "unrolled",
 ]

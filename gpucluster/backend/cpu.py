@@ -2,16 +2,17 @@
 
 import functools
 import os
+import struct
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .base import Array, Backend, Csr, Launch
 from .dialect import Form
-from .session import share_work, thread_count
+from .session import thread_count
 
 TINY = 5_000
 """Kernels whose arrays are no larger than this may run uncompiled, so a first try is instant."""
@@ -21,8 +22,8 @@ PATIENCE_WHEN_CACHED = 0.1
 """The same where compiled code only has to be loaded from disk."""
 THREADED_WORK = 100_000
 """Array elements that one thread handles in about the time it takes to wake another."""
-CHUNKS_PER_THREAD = 32
-"""More chunks even out uneven rows and busy cores; fewer keep a thread's reads together."""
+SHARED_WORK = 3_000
+"""The same for a thread that is already awake, and only has to be waited for."""
 SIMD_WIDTHS = (16, 8, 4, 1)
 
 
@@ -70,13 +71,19 @@ class Cpu(Backend):
         if (compiled := self._compiled.get(key)) is None:
             if work <= TINY and self._may_interpret(body, args):
                 return functools.partial(self._interpret, body, form, n, args)
-            from .native import compile_body
-
-            compiled = self._compiled[key] = compile_body(body, form, lanes, kinds)
+            compiled = self._compiled[key] = _compile(body, form, lanes, kinds)
         if form == "host":
             return functools.partial(compiled, *args)
-        threads = min(thread_count(), n, work // THREADED_WORK) if work > THREADED_WORK else 1
-        return functools.partial(_run_rows, compiled, threads, n, tuple(args))
+        parts = min(thread_count(), n, work // SHARED_WORK) if work > SHARED_WORK else 1
+        words = [id(arg) if isinstance(arg, np.ndarray) else arg for arg in args]
+        return _Program(compiled(n, parts, len(args), *words), parts + 1, parts, work, args)
+
+    def chain(self, launches: Sequence[Launch]) -> Launch:
+        programs = [launch for launch in launches if isinstance(launch, _Program)]
+        if not programs or len(programs) < len(launches):
+            return super().chain(launches)
+        code, counters, threads, work, arrays = zip(*programs, strict=True)
+        return _Program(b"".join(code), sum(counters), max(threads), sum(work), arrays)
 
     def _may_interpret(self, body: Callable[..., Any], args: Sequence[Any]) -> bool:
         # NumPy and numba round mixed float32 arithmetic differently, and results must repeat.
@@ -123,13 +130,37 @@ class _CopiedRows:
         self._block[index] = value
 
 
-def _run_rows(compiled: Callable[..., Any], threads: int, n: int, args: tuple[Any, ...]) -> None:
-    next_row = np.zeros(1, np.int64)
-    if threads <= 1:
-        compiled(next_row, n, n, args)
-    else:
-        chunk = -(-n // (threads * CHUNKS_PER_THREAD))
-        share_work(lambda: compiled(next_row, n, chunk, args), threads)
+class _Program(NamedTuple):
+    """Compiled launches, in the form that ``team`` runs."""
+
+    code: bytes
+    n_counters: int
+    threads: int
+    work: int
+    arrays: Any
+    """Kept alive here, since the code holds only their addresses."""
+
+    def __call__(self) -> None:
+        threads = min(self.threads, self.work // THREADED_WORK) or 1
+        _team().run(self.code, self.n_counters, threads, self.arrays)
+
+
+@functools.cache
+def _team() -> Any:
+    from . import team
+
+    return team
+
+
+def _compile(body: Callable[..., Any], form: Form, lanes: int, kinds: list[Any]) -> Any:
+    """A host loop's machine code, or the function that packs a launch of a kernel."""
+    from .native import compile_host_loop, compile_kernel
+
+    if form == "host":
+        return compile_host_loop(body, kinds)
+    scalars = ["u" if isinstance(kind, tuple) else np.dtype(kind).kind for kind in kinds]
+    layout = "".join({"f": "d", "u": "Q", "i": "q", "b": "?7x"}[scalar] for scalar in scalars)
+    return functools.partial(struct.Struct(f"=4Q{layout}").pack, compile_kernel(body, lanes, kinds))
 
 
 def _packed_row(array: np.ndarray, lanes: int) -> int:

@@ -18,12 +18,23 @@ int64: Callable[[Any], Any] = np.int64
 """The cast that widens an index. Under this name, a type checker lets it mix with ``int``."""
 
 _HELPERS: set[Callable[..., Any]] = set()
+_UNROLLED: set[Callable[..., Any]] = set()
 
 
 def helper(function: F) -> F:
     """Let kernels call this function. It stays an ordinary Python function too."""
     _HELPERS.add(function)
     return function
+
+
+def unrolled(body: F) -> F:
+    """Let the CPU unroll this kernel's loops: they run over a block's columns, not a sparse row."""
+    _UNROLLED.add(body)
+    return body
+
+
+def is_unrolled(body: Callable[..., Any]) -> bool:
+    return body in _UNROLLED
 
 
 def helpers_of(function: Any) -> dict[str, FunctionType]:

@@ -19,55 +19,72 @@ from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 
 from . import dialect, native_types
-from .dialect import Form, helpers_of, rebind
-from .native_types import Raw, fetch_add, keep_loops_plain, lanes_from
+from .dialect import helpers_of, is_unrolled, rebind
+from .native_types import Raw, keep_loops_plain, lanes_from, read_frame
 from .session import logger
 
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 NOTICE_AFTER = 1.0
 """Seconds of compiling after which the user is told why the run is slow."""
 
-BODY: Any = None  # the two loops below are templates, copied for each kernel with these bound
-LANES = 1
+# The two loops below are templates, copied for each kernel with these bound.
+BODY: Any = None
+TYPES: Any = None
+LANES, PLAIN = 1, True
 
 _seconds_compiling = 0.0
+_dispatchers: list[Any] = []  # they own the machine code
 
 
-def _over_rows(next_row: Any, n: int, chunk: int, args: Any) -> None:
-    keep_loops_plain()
-    start = fetch_add(next_row, chunk)
-    while start < n:
-        for i in range(start, start + chunk if start + chunk < n else n):
-            BODY(i, *args)
-        start = fetch_add(next_row, chunk)
+def _over_rows(frame: int, start: int, end: int) -> None:
+    keep_loops_plain(PLAIN)
+    args = read_frame(frame, TYPES)
+    for i in range(start, end):
+        BODY(i, *args)
 
 
-def _over_block(next_row: Any, n: int, chunk: int, args: Any) -> None:
-    keep_loops_plain()
-    start = fetch_add(next_row, chunk)
-    while start < n:
-        for i in range(start, start + chunk if start + chunk < n else n):
-            first = 0
-            while first < args[-1].shape[1]:
-                BODY(i, lanes_from(first, LANES), *args)
-                first += LANES
-        start = fetch_add(next_row, chunk)
+def _over_block(frame: int, start: int, end: int) -> None:
+    keep_loops_plain(PLAIN)
+    args = read_frame(frame, TYPES)
+    for i in range(start, end):
+        first = 0
+        while first < args[-1].shape[1]:
+            BODY(i, lanes_from(first, LANES), *args)
+            first += LANES
 
 
-def compile_body(
-    body: Callable[..., Any], form: Form, lanes: int, kinds: Sequence[Any]
-) -> Callable[..., Any]:
-    """Machine code for a body whose arguments are of these kinds: (dtype, ndim, row) or a type."""
-    signature = tuple(_numba_type(kind) for kind in kinds)
-    if form != "host":
-        signature = (Raw(numba.int64, 1), *[numba.int64] * 2, numba.types.Tuple(signature))
+def compile_host_loop(body: Callable[..., Any], kinds: Sequence[Any]) -> Callable[..., Any]:
+    """Machine code for a function. Each argument's kind is (dtype, ndim, row) or a type."""
+    signature = tuple(map(_numba_type, kinds))
+    return _compile(body, _with_compiled_helpers(body), signature, signature).entry_point
+
+
+def compile_kernel(body: Callable[..., Any], lanes: int, kinds: Sequence[Any]) -> int:
+    """The address of ``loop(frame, start, end)``. ``lanes`` is 0 unless this is a block kernel."""
+    types = numba.types.Tuple(list(map(_numba_type, kinds)))
+    names = {"BODY": _compiled_helper(body), "TYPES": types, "LANES": lanes}
+    loop = rebind(_over_block if lanes else _over_rows, PLAIN=not is_unrolled(body), **names)
+    result = _compile(body, loop, (numba.int64,) * 3, (lanes, types), no_cpython_wrapper=True)
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+
+
+def _compile(body: Any, function: Any, signature: Any, variant: Any, **options: bool) -> Any:
     with global_compiler_lock:
-        dispatcher = _dispatcher(body, form, lanes, signature)
+        dispatcher = numba.njit(**OPTIONS, **options)(function)
+        # numba names its cache files after the function. It would not notice an edit in another
+        # module, and processes that store two variants under one name at once can swap their code.
+        key = (_fingerprint(body), variant, dispatcher.targetctx.codegen().magic_tuple())
+        function.__qualname__ = f"{body.__name__}_{_digest(repr(key))}"
+        with contextlib.suppress(
+            RuntimeError
+        ):  # nowhere to write, not even the user's cache folder
+            dispatcher._cache = _Cache(function)
         started = time.perf_counter()
-        compiled = dispatcher.compile(signature)
+        dispatcher.compile(signature)
         if dispatcher.stats.cache_misses[signature]:
             _count_compile_time(time.perf_counter() - started)
-    return compiled
+        _dispatchers.append(dispatcher)
+    return dispatcher.overloads[signature]
 
 
 def _count_compile_time(seconds: float) -> None:
@@ -93,23 +110,6 @@ class _Cache(FunctionCache):
     def save_overload(self, sig: Any, data: Any) -> None:
         with contextlib.suppress(OSError):  # a full disk must not cost the result
             super().save_overload(sig, data)
-
-
-@functools.cache
-def _dispatcher(body: Callable[..., Any], form: Form, lanes: int, signature: Any) -> Any:
-    if form == "host":
-        function = _with_compiled_helpers(body)
-    else:
-        template = _over_block if form == "block" else _over_rows
-        function = rebind(template, BODY=_compiled_helper(body), LANES=lanes)
-    dispatcher = numba.njit(**OPTIONS)(function)
-    # numba names its cache files after the function. It would not notice an edit in another
-    # module, and processes that store two variants under one name at once can swap their code.
-    variant = (_fingerprint(body), lanes, signature, dispatcher.targetctx.codegen().magic_tuple())
-    function.__qualname__ = f"{body.__name__}_{_digest(repr(variant))}"
-    with contextlib.suppress(RuntimeError):  # nowhere to write, not even the user's cache folder
-        dispatcher._cache = _Cache(function)
-    return dispatcher
 
 
 def _with_compiled_helpers(function: Callable[..., Any]) -> Any:

@@ -79,13 +79,17 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, vector.count))
 
 
+def _adapt(context: Any, builder: Any, raw: Raw, obj: Any) -> Any:
+    """The Raw view of a NumPy array."""
+    array = cgutils.create_struct_proxy(raw)(context, builder)
+    fields = builder.bitcast(array._getpointer(), cgutils.voidptr_t)
+    context.get_python_api(builder).numba_array_adaptor(obj, fields)
+    return array._getvalue()
+
+
 @unbox(Raw)
 def _unbox(raw: Raw, obj: Any, c: Any) -> Any:
-    array = cgutils.create_struct_proxy(raw)(c.context, c.builder)
-    status = c.pyapi.numba_array_adaptor(
-        obj, c.builder.bitcast(array._getpointer(), c.pyapi.voidptr)
-    )
-    return NativeValue(array._getvalue(), is_error=cgutils.is_not_null(c.builder, status))
+    return NativeValue(_adapt(c.context, c.builder, raw, obj))
 
 
 def _element(array: Any, index: Any) -> Any:
@@ -197,26 +201,81 @@ def lanes_from(typing: Any, first: Any, count: Any) -> Any:
     return Lanes(count.literal_value)(types.int64, count), lambda _c, _b, _s, args: args[0]
 
 
-@intrinsic
-def keep_loops_plain(typing: Any) -> Any:
+@intrinsic(prefer_literal=True)
+def keep_loops_plain(typing: Any, plain: Any) -> Any:
     """Stop LLVM from unrolling this function's loops, which on short rows only adds branches."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.function.attributes.add("optsize")
+        if plain.literal_value:
+            builder.function.attributes.add("optsize")
         return context.get_dummy_value()
 
-    return types.none(), lower
+    return types.none(plain), lower
 
 
 @intrinsic
-def fetch_add(typing: Any, counter: Any, step: Any) -> Any:
-    """Atomically add to ``counter[0]``, and return what it held."""
+def read_frame(typing: Any, frame: Any, kinds: Any) -> Any:
+    """The arguments at an address, a word each: an array's ``id``, an integer or a double."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, counter, types.int64, args[0], I64(0))
-        return builder.atomic_rmw("add", address, args[1], "monotonic")
+        words, values = builder.inttoptr(args[0], I64.as_pointer()), []
+        for k, kind in enumerate(kinds.instance_type):
+            word = builder.load(builder.gep(words, [I64(k)]))
+            if isinstance(kind, Raw):  # this only reads the array's fields, so it needs no GIL
+                obj = builder.inttoptr(word, cgutils.voidptr_t)
+                values.append(_adapt(context, builder, kind, obj))
+            elif isinstance(kind, types.Float):
+                double = builder.bitcast(word, ir.DoubleType())
+                values.append(context.cast(builder, double, types.float64, kind))
+            else:
+                values.append(context.cast(builder, word, types.int64, kind))
+        return context.make_tuple(builder, kinds.instance_type, values)
 
-    return types.int64(counter, types.int64), lower
+    return kinds.instance_type(types.int64, kinds), lower
+
+
+@intrinsic
+def address_of(typing: Any, array: Any, index: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ptrtoint(_address(context, builder, *signature.args, *args), I64)
+
+    return types.int64(array, types.int64), lower
+
+
+@intrinsic
+def call(typing: Any, code: Any, frame: Any, start: Any, end: Any) -> Any:
+    """Call a compiled function of three integers by its address."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        operands = signature.args[1:]
+        kind = context.call_conv.get_function_type(types.none, operands)
+        function = builder.inttoptr(args[0], kind.as_pointer())
+        outputs = [cgutils.alloca_once(builder, output.pointee) for output in kind.args[:2]]
+        builder.call(function, [*outputs, *args[1:]])
+        return context.get_dummy_value()
+
+    return types.none(*[types.int64] * 4), lower
+
+
+@intrinsic
+def fetch_add(typing: Any, counters: Any, index: Any, step: Any) -> Any:
+    """Atomically add to a counter, publishing this thread's writes, and return what it held."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, counters, types.int64, *args[:2])
+        return builder.atomic_rmw("add", address, args[2], "release")
+
+    return types.int64(counters, types.int64, types.int64), lower
+
+
+@intrinsic
+def load_acquire(typing: Any, counters: Any, index: Any) -> Any:
+    """Read a counter, and see the writes of the threads that added to it."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load_atomic(_address(context, builder, *signature.args, *args), "acquire", 8)
+
+    return types.int64(counters, types.int64), lower
 
 
 @intrinsic

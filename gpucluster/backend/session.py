@@ -87,8 +87,8 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="gpucluster")
 
 
-def share_work(work: Callable[[], object], threads: int) -> None:
-    """Run ``work``, which takes tasks from a common supply until none is left, on some threads.
+def share_work(work: Callable[[int], object], threads: int) -> None:
+    """Run ``work(thread number)``, which takes tasks from a common supply until none is left.
 
     The caller works too, and never waits for a thread that has not started.
     """
@@ -96,11 +96,11 @@ def share_work(work: Callable[[], object], threads: int) -> None:
     try:
         # The pool closes when the main thread ends, though a caller's own threads may go on.
         try:
-            others.extend(_pool().submit(work) for _ in range(threads - 1))
+            others.extend(_pool().submit(work, me) for me in range(1, threads))
         except RuntimeError as error:
             if "shutdown" not in str(error):
                 raise
-        work()
+        work(0)
     finally:
         started = [other for other in others if not other.cancel()]
         for other in started:
@@ -117,7 +117,7 @@ def concurrently(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     inner = replace(_current.get() or _Session(), threads=thread_count() // threads)
     lock = threading.Lock()
 
-    def work() -> None:
+    def work(_: int) -> None:
         token = _current.set(inner)
         try:
             while True:

@@ -8,7 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, Column, block_kernel, helper, int64, kernel, mix, prefetch, to_host
+from ..backend import (
+    Array,
+    Column,
+    block_kernel,
+    helper,
+    int64,
+    kernel,
+    mix,
+    prefetch,
+    to_host,
+    unrolled,
+)
 from .problem import Problem
 
 ROWS_AHEAD, ENTRIES_AHEAD, SCATTERED = 20_000, 96, 50_000
@@ -138,19 +149,31 @@ def gram(
 
 
 @block_kernel
-def _combine(i: int, c: Column, a: Array, b: Array, coefficients: Array, out: Array) -> None:
-    width = int64(a.shape[1])
-    from_a = coefficients[2 * width, c]
-    from_b = from_a - from_a
+@unrolled
+def _combine(
+    i: int, c: Column, x: Array, p: Array, w: Array, coefficients: Array, step: Array, out: Array
+) -> None:
+    width = int64(x.shape[1])
+    from_w = coefficients[3 * width, c]
+    from_x, from_p = from_w - from_w, from_w - from_w
     for r in range(width):
-        from_a += coefficients[r, c] * a[i, r]
-        from_b += coefficients[width + r, c] * b[i, r]
-    out[i, c] = from_a + from_b
+        from_x += coefficients[r, c] * x[i, r]
+        from_p += coefficients[width + r, c] * p[i, r]
+        from_w += coefficients[2 * width + r, c] * w[i, r]
+    step[i, c] = from_p + from_w
+    out[i, c] = from_x + (from_p + from_w)
 
 
-def combine(problem: Problem, a: Array, b: Array, coefficients: np.ndarray, out: Array) -> None:
-    """out = [a b 1] @ coefficients."""
-    _combine(problem.n, a, b, problem.backend.asarray(np.ascontiguousarray(coefficients)), out)
+def combine(
+    problem: Problem,
+    blocks: tuple[Array, Array, Array],
+    coefficients: np.ndarray,
+    step: Array,
+    out: Array,
+) -> None:
+    """For blocks x, p and w: out = [x p w 1] @ coefficients, and step is that without x."""
+    on_device = problem.backend.asarray(np.ascontiguousarray(coefficients), out.dtype)
+    _combine(problem.n, *blocks, on_device, step, out)
 
 
 @block_kernel

@@ -32,28 +32,30 @@ def lobpcg(problem: Problem, x: Array, preconditioner: Preconditioner) -> Iterat
     """
     backend, width = problem.backend, x.shape[1]
     r, w = preconditioner.input, preconditioner.output
-    p, spare = backend.zeros(x.shape, x.dtype), backend.empty(x.shape, x.dtype)
-    same, none = np.eye(width), np.zeros((1, width))
+    p = backend.zeros(x.shape, x.dtype)
+    next_x, next_p = backend.empty(x.shape, x.dtype), backend.empty(x.shape, x.dtype)
+    same = np.eye(width)
     floor = float(backend.xp.finfo(x.dtype).eps) ** INDEPENDENT
     while True:
-        values = rayleigh_ritz(problem, x, spare)
-        x, spare = spare, x
+        values = rayleigh_ritz(problem, x, next_x, next_p)
+        x, next_x = next_x, x
         stiffness, overlap = np.zeros((2, 3 * width, 3 * width))  # of [x p w], under L + S and M
         stiffness[:width, :width], overlap[:width, :width] = np.diag(values), same
         for step in range(RESTART):
             yield Modes(values, x, residual(problem, values, x, r))
             preconditioner.apply()
-            product(problem, w, spare)
-            w_stiffness, w_overlap, mean = _centred_gram(problem, x, p, w, spare)
+            product(problem, w, r)
+            w_stiffness, w_overlap, mean = _centred_gram(problem, x, p, w, r)
             for matrix, columns in ((stiffness, w_stiffness), (overlap, w_overlap)):
                 if step == 0:
                     columns[width : 2 * width] = 0  # there is no last step yet
                 matrix[:, 2 * width :], matrix[2 * width :, :] = columns, columns.T
 
             best = _lowest(stiffness, overlap, width, floor)
-            combine(problem, p, w, np.vstack([best[width:], -mean @ best[2 * width :]]), spare)
-            combine(problem, x, spare, np.vstack([best[:width], same, none]), p)
-            x, p, spare = p, spare, x
+            combine(
+                problem, (x, p, w), np.vstack([best, -mean @ best[2 * width :]]), next_p, next_x
+            )
+            x, p, next_x, next_p = next_x, next_p, x, p
 
             change = np.hstack([best, np.vstack([0 * same, best[width:]])])
             for matrix in (stiffness, overlap):
@@ -61,7 +63,7 @@ def lobpcg(problem: Problem, x: Array, preconditioner: Preconditioner) -> Iterat
             values = np.diag(stiffness)[:width] / np.diag(overlap)[:width]
 
 
-def rayleigh_ritz(problem: Problem, x: Array, out: Array) -> np.ndarray:
+def rayleigh_ritz(problem: Problem, x: Array, out: Array, scratch: Array) -> np.ndarray:
     """Set out to the best estimates of eigenvectors in the span of x, and return their values."""
     width = x.shape[1]
     product(problem, x, out)
@@ -69,7 +71,7 @@ def rayleigh_ritz(problem: Problem, x: Array, out: Array) -> np.ndarray:
     stiffness, overlap = stiffness[2 * width :], overlap[2 * width :]
     basis = _orthonormal(overlap)
     best = basis @ np.linalg.eigh(basis.T @ stiffness @ basis)[1]
-    combine(problem, x, x, np.vstack([best, 0 * best, -mean @ best]), out)
+    combine(problem, (x, x, x), np.vstack([best, 0 * best, 0 * best, -mean @ best]), scratch, out)
     return np.einsum("ij,ij->j", best, stiffness @ best)
 
 

@@ -13,7 +13,7 @@ def power_iteration(problem: Problem, start: Array) -> Iterator[Modes]:
     backend = problem.backend
     x, r = backend.empty(start.shape, start.dtype), backend.empty(start.shape, start.dtype)
     while True:
-        values = rayleigh_ritz(problem, start, x)
+        values = rayleigh_ritz(problem, start, x, r)
         yield Modes(values, x, residual(problem, values, x, r))
         drift = r / problem.mass[:, None] + x * backend.asarray(values)  # D⁻¹Lx
         # Px = x − D⁻¹Lx / 2. A shade lazier, so that no vector is sent to zero.
