@@ -137,6 +137,7 @@ def uncompiled(monkeypatch):
     monkeypatch.setattr(cpu, "TINY", math.inf)
     monkeypatch.setattr(cpu, "PATIENCE_WHEN_CACHED", math.inf)
     monkeypatch.setattr(CPU, "_compiled", {})
+    monkeypatch.setattr(CPU, "_met_large", False)
     monkeypatch.setattr(CPU, "_seconds_uncompiled", 0.0)
 
 

@@ -36,6 +36,7 @@ class Cpu(Backend):
     def __init__(self) -> None:
         self._compiled: dict[tuple[Any, ...], Callable[..., Any]] = {}
         self._seconds_uncompiled = 0.0
+        self._met_large = False
 
     def to_host(self, array: Array) -> np.ndarray:
         return array
@@ -69,8 +70,9 @@ class Cpu(Backend):
                 kinds.append(type(arg))
         key = (body, lanes, *kinds)
         if (compiled := self._compiled.get(key)) is None:
-            if work <= TINY and self._may_interpret(body, args):
+            if work <= TINY and not self._met_large and self._may_interpret(body, args):
                 return functools.partial(self._interpret, body, form, n, args)
+            self._met_large |= work > 20 * TINY  # its coarse levels are tiny, but visited often
             compiled = self._compiled[key] = _compile(body, form, lanes, kinds)
         if form == "host":
             return functools.partial(compiled, *args)
