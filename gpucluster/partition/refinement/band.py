@@ -8,6 +8,9 @@ from ...backend import Array, Csr, host_loop, int64, prefetch
 from ...graph.rows import LOOKAHEAD
 from .levels import Level
 
+ROUNDING = 1e-12
+"""Where the band leaves less than this share of a part's total, it holds the whole part."""
+
 
 class Band(NamedTuple):
     level: Level
@@ -45,7 +48,8 @@ def band_around(
 
     def with_rest(values: np.ndarray, totals: np.ndarray) -> np.ndarray:
         values = values[rows]
-        return np.concatenate([np.maximum(totals - np.bincount(own, values, k), 0), values])
+        rest = totals - np.bincount(own, values, k)
+        return np.concatenate([np.where(rest > ROUNDING * totals, rest, 0.0), values])
 
     volume = with_rest(whole.volume, volumes)
     load = volume if whole.load is whole.volume else with_rest(whole.load, loads)

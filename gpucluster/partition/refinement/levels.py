@@ -109,12 +109,12 @@ def _join(
         size[own] -= volume[i]
         best, most = own, 0.0
         for q in range(count):
-            c = met[q]
+            c = int64(met[q])
             draw = int64(mix(salt + 7919 * i + c) >> np.uint64(44)) * (JITTER / 2**20)
             joined = size[c] + volume[i]
             room = (joined <= limit) & (labels[c] == labels[i])
             rating = tie[c] * tie[c] * (1 + draw) / joined * room
-            best = int64(c) if rating > most else best
+            best = c if rating > most else best
             most = max(most, rating)
             tie[c] = 0.0
         cluster[i] = best
