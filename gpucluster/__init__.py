@@ -2,6 +2,7 @@
 
 from .errors import BackendError, ConvergenceError, GpuclusterError, InputError, MissingPackageError
 from .graph import Graph, as_graph, generators, knn_graph
+from .io import read_graph, write_graph
 from .partition import (
     Clustering,
     Cut,
@@ -39,6 +40,7 @@ __all__ = [
     "fiedler_vector",
     "generators",
     "knn_graph",
+    "read_graph",
     "score",
     "spectral_clustering",
     "spectral_clusterings",
@@ -49,4 +51,5 @@ __all__ = [
     "sweep_cut",
     "transition_matrix",
     "walk",
+    "write_graph",
 ]

@@ -18,11 +18,11 @@ from .rules import Rules, count, directed_error
 SAMPLE_ROWS = 1_000
 
 
-def from_networkx(graph: Any, rules: Rules) -> Graph:
+def from_networkx(graph: Any, rules: Rules, *, attribute: Any = None) -> Graph:
     nodes = list(graph)
     row = {node: k for k, node in enumerate(nodes)}
     attribute, directed, multi = (
-        rules.column or "weight",
+        attribute or rules.column or "weight",
         graph.is_directed(),
         graph.is_multigraph(),
     )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..backend import CPU, Array, backend_of, session_notes, to_host
-from ..graph import Graph
+from ..graph import Graph, require_unchanged
 from .boundary import Measures, crossing, entries_of
 
 
@@ -73,6 +73,7 @@ class Cut:
 
     @cached_property
     def _crossing(self) -> tuple[np.ndarray, np.ndarray]:
+        require_unchanged(self.graph)
         if self._is_mask:
             ends, weights = crossing(self.graph, self.side)
             return np.where(to_host(self.side)[ends[:, :1]], ends, ends[:, ::-1]), weights

@@ -1,0 +1,5 @@
+"""``python -m gpucluster``."""
+
+from .cli import main
+
+main()

@@ -1,0 +1,133 @@
+"""The groups of options that commands share. An option left out keeps the library's default."""
+
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from ..graph import Graph
+from ..graph.rules import Rules
+from ..io.read import read_request
+from ..io.reading import Request
+from .command import READS
+from .terminal import tell
+
+READING, COMPUTING = "Reading the graph", "Computing"
+
+
+def option(text: str, panel: str | None = None, *flags: str, metavar: str | None = None) -> Any:
+    return typer.Option(
+        *flags, help=text, rich_help_panel=panel, metavar=metavar, show_default=False
+    )
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user set."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Loaded:
+    graph: Graph
+    """What to work on."""
+    whole: Graph
+    """The same, before --largest-component."""
+    rows: np.ndarray | slice
+    """Where the vertices of ``graph`` stand in ``whole``."""
+    how: dict[str, Any]
+
+    def spread(self, labels: np.ndarray) -> np.ndarray:
+        """Labels of ``graph`` for every vertex of the input, with -1 for those left out."""
+        everyone = np.full(self.whole.n_vertices, -1, np.int64)
+        everyone[self.rows] = labels
+        return everyone
+
+
+@dataclass(frozen=True)
+class GraphInput:
+    graph: Annotated[
+        str, typer.Argument(metavar="GRAPH", help="A graph file, or - for standard input."), READS
+    ]
+    largest_component: Annotated[
+        bool, option("Keep only the largest connected component.", READING, "--largest-component")
+    ] = False
+    format: Annotated[
+        str | None,
+        option(
+            "edgelist, mtx, metis, dimacs, npz, parquet, gml, graphml or pajek. Default: guessed.",
+            READING,
+            metavar="NAME",
+        ),
+    ] = None
+    columns: Annotated[
+        str | None, option("The two columns of ends, by name or from 1.", READING, metavar="A,B")
+    ] = None
+    weights: Annotated[
+        str | None,
+        option(
+            "The weights' column; or ignore; or invert, for lengths.", READING, metavar="COLUMN"
+        ),
+    ] = None
+    min_weight: Annotated[float | None, option("Drop lighter edges.", READING, metavar="W")] = None
+    self_loops: Annotated[str, option("drop (default) or keep.", READING, metavar="RULE")] = "drop"
+    symmetrize: Annotated[
+        str, option("Join two directions by max (default), sum or mean.", READING, metavar="RULE")
+    ] = "max"
+    header: Annotated[
+        bool | None,
+        option(
+            "Whether an edge list has a header. Default: guessed.", READING, "--header/--no-header"
+        ),
+    ] = None
+    encoding: Annotated[
+        str | None, option("If not Unicode or Windows-1252.", READING, metavar="NAME")
+    ] = None
+
+    def read(self, *, quiet: bool = False) -> Loaded:
+        """Read the graph, and tell the user what was cleaned."""
+        rules = Rules(self.weights, self.min_weight, self.self_loops, self.symmetrize)
+        request = Request(rules, self.columns, self.header)
+        reading = read_request(self.graph, request, format=self.format, encoding=self.encoding)
+        whole = reading.graph
+        graph = whole.largest_component() if self.largest_component else whole
+        rows: np.ndarray | slice = slice(None)
+        if graph is not whole:
+            rows = np.flatnonzero(whole.components.labels == np.argmax(whole.components.sizes))
+        for note in () if quiet else graph.notes:
+            tell(f"note: {note}")
+        return Loaded(graph, whole, rows, reading.how)
+
+
+class _Keywords:
+    @property
+    def options(self) -> dict[str, Any]:
+        """This group as keywords for the library."""
+        return given(**asdict(self))  # type: ignore[call-overload]
+
+
+@dataclass(frozen=True)
+class Compute(_Keywords):
+    backend: Annotated[
+        str | None,
+        option(
+            "auto, numpy or cupy. Default: $GPUCLUSTER_BACKEND or auto.", COMPUTING, metavar="NAME"
+        ),
+    ] = None
+    seed: Annotated[int | None, option("Default: 0.", COMPUTING, metavar="N")] = None
+    threads: Annotated[
+        int | None, option("CPU threads. Default: one for each core.", COMPUTING, metavar="N")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Solver(_Keywords):
+    solver: Annotated[
+        str | None, option("auto (default), lobpcg or power.", COMPUTING, metavar="NAME")
+    ] = None
+    tol: Annotated[
+        float | None, option("The residual to reach, relative to the gap.", COMPUTING, metavar="T")
+    ] = None
+    max_iter: Annotated[
+        int | None, option("Give up after this many iterations.", COMPUTING, metavar="N")
+    ] = None

@@ -1,0 +1,136 @@
+"""What the user sees on stderr while a command runs, and how Ctrl-C ends it."""
+
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from ..backend import Progress
+from ..backend.session import logger
+from ..io.atomic import drafts
+
+QUIET_AT_A_TERMINAL = 0.4
+QUIET_IN_A_LOG = 2.0
+"""Seconds before progress is shown, so that quick runs print none."""
+GRACE = 1.0
+"""Seconds that Ctrl-C waits for compiled code to return before the process is ended."""
+INTERRUPTED = 130
+
+
+class _Display:
+    """A bar at a terminal, and otherwise a line for each stage."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._bar: Any = None
+        self.restart()
+
+    def restart(self) -> None:
+        self.clear()
+        self.started = time.perf_counter()
+        self._stage, self._shown = "", set[str]()
+
+    def __call__(self, stage: str, done: float | None) -> None:
+        terminal, elapsed = sys.stderr.isatty(), time.perf_counter() - self.started
+        if elapsed < (QUIET_AT_A_TERMINAL if terminal else QUIET_IN_A_LOG):
+            return
+        with self._lock:
+            if terminal:
+                self._draw(stage, done)
+            elif stage not in self._shown:
+                self._shown.add(stage)
+                print(f"[{elapsed:.0f} s] {stage}", file=sys.stderr, flush=True)
+
+    def _draw(self, stage: str, done: float | None) -> None:
+        if self._bar is None:
+            from rich import progress
+            from rich.console import Console
+
+            self._bar = progress.Progress(
+                progress.SpinnerColumn(),
+                progress.TextColumn("{task.description}", markup=False),
+                progress.BarColumn(),
+                progress.TimeElapsedColumn(),
+                console=Console(stderr=True),
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            self._bar.start()
+        if stage != self._stage or not self._bar.task_ids:
+            for task in self._bar.task_ids:
+                self._bar.remove_task(task)
+            self._stage = stage
+            self._bar.add_task(stage, total=None)
+        if done is not None:
+            self._bar.update(self._bar.task_ids[0], total=1, completed=min(done, 0.99))
+
+    def clear(self) -> None:
+        with self._lock:
+            if self._bar is not None:
+                self._bar.stop()
+                self._bar = None
+
+
+_display = _Display()
+
+
+def say(text: str) -> None:
+    """Print to stdout, clear of the progress bar."""
+    _display.clear()
+    print(text, flush=True)
+
+
+def tell(text: str) -> None:
+    """Print to stderr, clear of the progress bar."""
+    _display.clear()
+    print(text, file=sys.stderr, flush=True)
+
+
+def seconds_so_far() -> float:
+    return time.perf_counter() - _display.started
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(f"note: {record.getMessage()}")
+
+
+@contextmanager
+def reporting() -> Iterator[Progress]:
+    """Show the library's progress and its log for the length of a command."""
+    notices = _Notices(logging.WARNING)
+    logger.addHandler(notices)
+    _display.restart()
+    try:
+        yield _display
+    finally:
+        _display.clear()
+        logger.removeHandler(notices)
+
+
+def prepare_process() -> None:
+    """Let any name be printed, and let Ctrl-C through even while compiled code runs."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Python acts on a signal only between its own steps, but writes to this socket at once.
+    listener, alarm = socket.socketpair()
+    alarm.setblocking(False)
+    signal.set_wakeup_fd(alarm.fileno())
+    threading.Thread(target=_end_after_ctrl_c, args=(listener, alarm), daemon=True).start()
+
+
+def _end_after_ctrl_c(listener: socket.socket, _keep_open: socket.socket) -> None:
+    while listener.recv(1) != bytes([signal.SIGINT]):
+        pass
+    time.sleep(GRACE)
+    _display.clear()
+    for draft in list(drafts):
+        with suppress(OSError):
+            draft.unlink()
+    os._exit(INTERRUPTED)

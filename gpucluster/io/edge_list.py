@@ -1,0 +1,153 @@
+"""Edge lists: a line for each edge, with any delimiter, with or without a header."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..graph.cleaning import no_edges
+from ..graph.columns import Choice, choose_columns
+from ..graph.ids import number_vertices
+from ..graph.names import Names
+from ..graph.rules import count
+from .cells import Table
+from .dialect import COMMENT, DELIMITERS, SPACES, guess_dialect, head_of, is_number
+from .header import Head, column, is_numeric
+from .lookalikes import refuse_lookalike_ids, refuse_lookalike_layout
+from .reading import Pairs, Request
+from .values import (
+    FORMULA,
+    PLAIN_INTEGER,
+    BadCell,
+    from_text_cell,
+    ids,
+    joined_ids,
+    numbers,
+)
+
+NO_WEIGHTS = "To read the edges without weights, use --weights ignore."
+
+
+def read(data: bytes, request: Request) -> Pairs:
+    table, choice, how = _lay_out(data, request)
+    wanted: dict[int, Callable[[Any], Any]] = {choice.u: ids, choice.v: ids}
+    if choice.weight is not None:
+        wanted[choice.weight] = lambda cells: cells
+    first, second, *rest = table.read(wanted)
+    try:
+        semicolons = table.dialect.delimiter == ";"
+        w = numbers(rest.pop(), semicolons=semicolons, hint=NO_WEIGHTS) if rest else None
+    except BadCell as bad:
+        raise InputError(f"Line {table.line_of(bad.row):,} {bad}") from None
+    ends = joined_ids(first, second)
+    del first, second
+    names, u, v = number_vertices(*ends)
+    notes = choice.notes + _comment_notes(table, len(u))
+    if len(u) and not isinstance(ends[0], np.ndarray):
+        names, u, v = _as_typed(names, u, v)
+        notes += refuse_lookalike_ids(names, u, v, table)
+    elif len(u) and request.header is None and table.header is None:
+        _refuse_counts(names, u, v, table)
+    how["ids"] = "text" if len(u) and isinstance(names.of(u[:1])[0], str) else "integers"
+    return Pairs(names, u, v, w, request.rules, how, notes=notes, place=table.place)
+
+
+def _lay_out(data: bytes, request: Request) -> tuple[Table, Choice, dict[str, Any]]:
+    """Find the delimiter, the header and the columns from the first rows."""
+    text = head_of(data)
+    dialect = guess_dialect(text)
+    if not (rows := dialect.sample(text)):
+        list(dialect.rows(text))  # names the line, if the first row is unreadable
+        raise no_edges(("every line is empty or a comment",) if text.strip() else ())
+    head = Head(data, dialect, rows)
+    first, typed = head.start(request.header)
+    if first == len(rows):
+        list(dialect.rows(text))
+        raise no_edges(("there is only a header",))
+    body, line = head.rows[first:], head.lines[first]
+    header, width = _fit(typed, body, head.width, dialect.delimiter)
+    if typed is None and request.header is None:
+        header = head.commented_header(line)
+    if request.columns is None:
+        refuse_lookalike_layout(text, header, body)
+    samples = [_sample(column(body, k)) for k in range(width)]
+    columns = request.columns
+    if columns is None and header is None and not any(column(body, 0)):  # a margin in a sheet
+        columns = [k + 1 for k in range(width) if any(column(body, k))][:2]
+    choice = choose_columns(header, samples, columns, request.rules)
+    if titles := first - (typed is not None):
+        choice = choice._replace(notes=(f"skipped {count(titles, 'title line')}", *choice.notes))
+    hint = NO_WEIGHTS if choice.weight is not None or width == 2 else ""
+    hint = f"Correct the line, and quote any name that holds the delimiter. {hint}"
+    start = sum(len(skipped) + 1 for skipped in text.split(b"\n")[: line - 1])
+    table = Table(data, start, dialect, width, typed, not request.rules.reads_weights, hint)
+    used = [header[k] if header and header[k] else k + 1 for k in choice[:3] if k is not None]
+    how = {"delimiter": DELIMITERS[dialect.delimiter], "header": header, "columns": used[:2]}
+    return table, choice, how | {"weights": f"column {used[2]}" if used[2:] else None}
+
+
+def _fit(
+    header: list[str] | None, body: list[list[str]], width: int, delimiter: str
+) -> tuple[list[str] | None, int]:
+    """The header and the table's width, where the two disagree."""
+    if header is None:
+        return None, width
+    counted = column(body, 0) == [str(k + 1) for k in range(len(body))]
+    if len(header) == width - 1 and counted and any(column(body, width - 1)):
+        return ["", *header], width  # R names no column for its row numbers
+    if len(header) > width and delimiter == SPACES and width == 2:
+        return None, width  # its names hold spaces
+    if not any(cell for cells in body for cell in cells[len(header) :]):
+        header = header + [""] * (width - len(header))
+    return header, len(header)
+
+
+def _sample(cells: list[str]) -> list[float] | None:
+    if not is_numeric(cells):
+        return None
+    # Only a size is read from these, to tell times from weights.
+    return [float(re.match(r"\d*", c)[0][:20] or 0) for c in cells if is_number(c)]  # type: ignore[index]
+
+
+def _comment_notes(table: Table, n_rows: int) -> tuple[str, ...]:
+    """What the comments say that the edges do not."""
+    data, notes = table.data, []
+    claim = re.search(rb"(?m)^# Nodes: \d+ Edges: (\d{1,18})", data[: table.start])
+    if claim and int(claim[1]) > n_rows:
+        notes.append(f"a comment promises {int(claim[1]):,} edges, but there are {n_rows:,}")
+    if table.dialect.comment == COMMENT and any(data.find(m, table.start) >= 0 for m in b"#%"):
+        found = re.compile(rb"\n[#%]\w").findall(data, max(table.start - 1, 0))
+        if found:
+            notes.append(f"skipped {count(len(found), 'line')} starting with # or % as comments")
+    return tuple(notes)
+
+
+def _as_typed(names: Names, u: np.ndarray, v: np.ndarray) -> tuple[Names, np.ndarray, np.ndarray]:
+    """Text ids as huge integers if they all are, or freed of the guard against formulas."""
+    texts = names.array
+    if all(map(PLAIN_INTEGER.fullmatch, texts)):
+        changed: list[Any] = list(map(int, texts))
+    else:
+        # They are sorted, and whatever starts like a formula or a guard comes before 'A'.
+        early = texts[: np.searchsorted(texts, "A")].tolist()
+        plain = [from_text_cell(name) for name in early]
+        bare = (name for name in early if FORMULA.match(name) and not is_number(name))
+        if plain == early or any(from_text_cell(name) == name for name in bare):
+            return names, u, v
+        changed = plain + texts[len(early) :].tolist()
+    names, row, _ = number_vertices(changed, changed)
+    return names, row[u], row[v]
+
+
+def _refuse_counts(names: Names, u: np.ndarray, v: np.ndarray, table: Table) -> None:
+    """Refuse a first line that gives the numbers of vertices and edges, if it may be that."""
+    n, m = names.of(np.array([u[0], v[0]])).tolist()
+    if m == len(u) - 1 > 2 and n >= len(names) - 2:
+        lone = [not (u[1:] == end).any() and not (v[1:] == end).any() for end in (u[0], v[0])]
+        if lone[1] or (lone[0] and n == len(names) - 1):
+            raise InputError(
+                f"Line {table.line_of(0):,} ('{n} {m}') could be an edge, or count the vertices "
+                "and edges. Say which with --no-header or --header."
+            )

@@ -1,0 +1,176 @@
+"""Tells an edge list's title and header from its first edges."""
+
+import re
+from collections import Counter
+from itertools import islice
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..graph.columns import named_ends, words
+from .dialect import SAMPLE_LINES, SPACES, Dialect, is_number
+
+MAX_TITLE_ROWS = 30
+NEARBY = 2**20
+"""Bytes searched for a name's next use, where other signs already point to a header."""
+MAX_MATCHES = 2_000
+
+_MISSING = {"", "na", "n/a", "null", "none", "-"}
+_NOUNS = set(
+    """account actor airport author character city customer employee follower followee friend gene
+    id item manager member name neighbor neighbour node page paper person product protein station
+    user vertex word""".split()  # noqa: SIM905
+)
+
+
+class Start(NamedTuple):
+    row: int
+    """The first row of edges. What stands above it, and is not the header, is a title."""
+    header: list[str] | None
+
+
+class Head:
+    """The first rows of a file, and the evidence in them."""
+
+    def __init__(self, data: bytes, dialect: Dialect, rows: list[tuple[int, list[str]]]) -> None:
+        self.data, self.dialect = data, dialect
+        self.lines, self.rows = [line for line, _ in rows], [cells for _, cells in rows]
+        self.body = self.rows[len(rows) // 2 :]
+        self.width = max(Counter(map(len, self.body[::-1])).most_common(1)[0][0], 2)
+        self.numeric = [is_numeric(column(self.body, k)) for k in range(self.width)]
+
+    def start(self, header: bool | None) -> Start:
+        """``header`` is the caller's word on whether there is one."""
+        if header is not False and (k := self._named_header()) is not None:
+            return Start(k + 1, self.rows[k])
+        k = 0
+        while k < min(MAX_TITLE_ROWS, len(self.rows) - 1) and self._is_title(k):
+            k += 1
+        if header is None:
+            header = self._is_header(k)
+        return Start(k + 1, self.rows[k]) if header else Start(k, None)
+
+    def _named_header(self) -> int | None:
+        """The row that calls two columns source and target, or the like."""
+        for k, cells in enumerate(self.rows[:MAX_TITLE_ROWS]):
+            if ends := named_ends(cells):
+                names = [cells[end] for end in ends]
+                plain = [name.lower() for name in names] in (["source", "target"], ["from", "to"])
+                used = self._uses(cells, ends, NEARBY)
+                if self._tops_numbers(cells, ends) and (plain or not used):
+                    return k
+                if plain and used == 2:
+                    raise self._unclear(k)
+                if plain or not (
+                    used or (self._like_the_rest(names, ends) and names != ["u", "v"])
+                ):
+                    return k
+            if sum(map(bool, cells)) > 1 and (
+                all(map(is_number, cells[:2])) or self._uses(cells, (0, 1), NEARBY)
+            ):
+                return None
+        return None
+
+    def _is_title(self, k: int) -> bool:
+        cells, below = self.rows[k], self.rows[k + 1]
+        filled = [cell for cell in cells if cell]
+        if len(filled) > 1 and self.width - 1 <= len(cells) <= self.width:
+            return False
+        if not any(char.isalpha() for char in "".join(cells)) or is_number(filled[0]):
+            return False
+        sentence = len(filled) == 1 and " " in filled[0]
+        numbers = all(self.numeric[:2]) or self._tops_numbers(below, (0, 1))
+        return sentence or (numbers and not self._uses(cells, (0, 1), NEARBY))
+
+    def _is_header(self, k: int) -> bool:
+        """Whether a row that does not say source and target names the columns all the same."""
+        cells = self.rows[k]
+        if k == len(self.rows) - 1 or len(cells) < 2:
+            return False
+        if not cells[0] and all(column(self.rows[k + 1 :], 0)):  # above pandas' row numbers
+            return True
+        ends = [cell for cell in cells if cell][:2]
+        if len(ends) < 2 or any(is_number(cell) or cell.lower() in _MISSING for cell in ends):
+            return False
+        if self._tops_numbers(cells, (0, 1)):
+            return not self._uses(cells, (0, 1), NEARBY)
+        if any(map(is_number, cells)) or self._like_the_rest(ends, (0, 1)):
+            return False
+        if self._uses(cells, (0, 1), len(self.data)):
+            return False
+        first, second = map(words, ends)
+        paired = first[:-1] == second[:-1] and first[-1:] + second[-1:] in (["1", "2"], ["a", "b"])
+        coded = all(re.search(r"\d", cell) for row in self.body for cell in row[:2])
+        if paired or {*first, *second} & _NOUNS or (coded and not re.search(r"\d", "".join(ends))):
+            return True
+        # Two names that never come again: a header, or an edge that touches no other.
+        uses = Counter(cell for row in self.rows[k + 1 :] for cell in row[:2])
+        lone_edges = any(all(uses[cell] == 1 for cell in row[:2]) for row in self.rows[k + 1 :])
+        if lone_edges and len(self.rows) < SAMPLE_LINES:
+            return False
+        raise self._unclear(k)
+
+    def _unclear(self, k: int) -> InputError:
+        shown = self.dialect.delimiter.join(self.rows[k])
+        return InputError(
+            f"Line {self.lines[k]:,} ({shown[:80]!r}) could be a header or an edge. "
+            "Say which with --header or --no-header."
+        )
+
+    def _tops_numbers(self, cells: list[str], ends: tuple[int, int]) -> bool:
+        """Whether a row has words for its ends, and a word above a column of numbers."""
+        worded = [not (is_number(cell) or cell.lower() in _MISSING) for cell in cells]
+        above = any(word and numeric for word, numeric in zip(worded, self.numeric, strict=False))
+        return above and all(end < len(cells) and worded[end] for end in ends)
+
+    def _like_the_rest(self, names: list[str], ends: tuple[int, int]) -> bool:
+        """Whether v1 and v2 stand above v7 and v12, or a and b above c and d."""
+        others = [row for row in self.body if row[:2] != names]
+        shapes = {_shape(cell) for end in ends for cell in column(others, end)}
+        return all(_shape(name) in shapes for name in names)
+
+    def _uses(self, cells: list[str], ends: tuple[int, int], within: int) -> int:
+        """How many of a row's two ends are also an end on a different row."""
+        names = [cells[end] for end in ends if end < len(cells) and cells[end]]
+        sampled = {
+            cell for end in ends for cell in column([r for r in self.rows if r != cells], end)
+        }
+        return sum(name in sampled or self._found(name, cells, ends, within) for name in names)
+
+    def _found(self, name: str, cells: list[str], ends: tuple[int, int], within: int) -> bool:
+        if len(self.rows) < SAMPLE_LINES:
+            return False
+        text, edge = re.escape(name.encode()), rb'[^\s",;|]'
+        pattern = re.compile(b"%s(?!%s)(?<!%s%s)" % (text, edge, edge, text))
+        for match in islice(pattern.finditer(self.data, 0, within), MAX_MATCHES):
+            start, end = (
+                self.data.rfind(b"\n", 0, match.start()),
+                self.data.find(b"\n", match.end()),
+            )
+            for _, row in self.dialect.sample(self.data[start + 1 : end if end >= 0 else None]):
+                if row != cells and any(row[k : k + 1] == [name] for k in ends):
+                    return True
+        return False
+
+    def commented_header(self, first_line: int) -> list[str] | None:
+        """The columns' names from a comment just above the edges, as SNAP writes them."""
+        above = self.data[:NEARBY].split(b"\n", first_line)[: first_line - 1]
+        for line in above[-1:]:
+            for delimiter in (self.dialect.delimiter, SPACES, ","):
+                for _, cells in Dialect(delimiter).sample(line.lstrip(b"#% \t")):
+                    if len(cells) == self.width and named_ends(cells):
+                        return cells
+        return None
+
+
+def column(rows: list[list[str]], k: int) -> list[str]:
+    return [cells[k] if k < len(cells) else "" for cells in rows]
+
+
+def is_numeric(cells: list[str]) -> bool:
+    """Whether a column is meant to hold numbers, so that its other cells are mistakes."""
+    filled = [cell for cell in cells if cell.lower() not in _MISSING]
+    return bool(filled) and 2 * sum(map(is_number, filled)) >= len(filled)
+
+
+def _shape(name: str) -> str:
+    return "x" if len(name) == 1 and name.isalpha() else re.sub(r"\d+", "0", name)

@@ -1,0 +1,87 @@
+"""Files that would pass for an edge list and give the wrong graph."""
+
+import re
+
+import numpy as np
+
+from ..errors import InputError
+from ..graph.names import Names
+from .cells import Table
+from .dialect import COMMENT, is_number
+from .header import column
+from .values import PLAIN_INTEGER
+
+FEW_WORDS = 5
+"""Up to this many words among integer ids are more likely mistakes than names."""
+
+
+def refuse_lookalike_layout(text: bytes, header: list[str] | None, body: list[list[str]]) -> None:
+    if re.match(rb"% *bip\b", text):
+        raise InputError(
+            "This KONECT file is bipartite, and numbers each side from 1, so equal ids are "
+            "different vertices. Rename one side, or use --columns 1,2 if the ids are shared."
+        )
+    if _is_matrix(header, body):
+        raise InputError(
+            "This looks like an adjacency matrix, not a list of edges. Load it with pandas or "
+            "NumPy and pass it to as_graph, or use --columns 1,2 if it is a list of edges."
+        )
+    first, second, third = (set(column(body, k)) for k in range(3))
+    named = not any(map(is_number, second)) and (header is None or len(second) < len(third))
+    if named and len(first & third) > 1 and not second & (first | third):
+        raise InputError(
+            "Column 2 seems to name a relation between the vertices in columns 1 and 3. "
+            "Say where the ends are, with --columns 1,3 or --columns 1,2."
+        )
+
+
+def _is_matrix(header: list[str] | None, body: list[list[str]]) -> bool:
+    labels = column(body, 0)
+    if header and len(labels) > 2 and header[1 : len(labels) + 1] == labels:
+        return True
+    width = len(body[0])
+    if width < 3 or len(body) > width or any(len(cells) != width for cells in body):
+        return False
+    if not all(is_number(cell) for cells in body for cell in cells):
+        return False
+    corner = np.array(body)[:, : len(body)]
+    symmetric = len(body) > 2 and bool((corner == corner.T).all())
+    return symmetric or (len(body) == width > 3 and len(set(corner.diagonal())) == 1)
+
+
+def refuse_lookalike_ids(
+    names: Names, u: np.ndarray, v: np.ndarray, table: Table
+) -> tuple[str, ...]:
+    """Refuse text ids that show a misreading, and note those that may."""
+    texts = names.array
+    if not isinstance(texts[0], str):
+        return ()
+
+    def line_with(row: int) -> str:
+        return table.place(int(np.argmax((u == row) | (v == row))))
+
+    # The names are sorted, so those with the same first character lie together.
+    tags, after_tags, digits, after_digits = np.searchsorted(texts, ["#", "&", "0", ":"])
+    tagged = [k for k in range(tags, after_tags) if re.match(r"[#%]\w", texts[k])]
+    if tagged and table.dialect.comment == COMMENT and (hidden := _hidden_line(table)):
+        raise InputError(
+            f"Line {hidden:,} could be a comment or an edge, since {line_with(tagged[0])} has a "
+            f"vertex {texts[tagged[0]]!r}. Quote such names, or put a space after a comment's mark."
+        )
+    numerals = texts[digits:after_digits].tolist()
+    whole = [name for name in numerals if PLAIN_INTEGER.fullmatch(name.removesuffix(".0"))]
+    if len(whole) == len(texts) and len({name.removesuffix(".0") for name in whole}) < len(whole):
+        name = next(n for n in whole if n.endswith(".0") and names.find(n[:-2]) is not None)
+        raise InputError(
+            f"The ids {name[:-2]!r} and {name!r} ({line_with(names.find(name) or 0)}) would be two "
+            "vertices. Save both columns as integers."
+        )
+    if 0 < len(texts) - len(whole) <= min(FEW_WORDS, len(whole) // 2):
+        row = next(k for k, name in enumerate(texts) if not PLAIN_INTEGER.fullmatch(name))
+        return (f"read the ids as text, because of {texts[row]!r} on {line_with(row)}",)
+    return ()
+
+
+def _hidden_line(table: Table) -> int | None:
+    found = re.compile(rb"(?m)^[#%]\w").search(table.data)
+    return found and table.data.count(b"\n", 0, found.start()) + 1

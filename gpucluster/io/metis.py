@@ -1,0 +1,158 @@
+"""METIS graph files: a header 'n m [fmt [ncon]]', then a line of neighbours for each vertex."""
+
+import re
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from ..backend import CPU, Csr, concurrently, report
+from ..errors import InputError
+from ..graph.limits import require_room
+from ..graph.matrices import from_rows
+from ..graph.names import Names
+from ..graph.rows import index_dtype
+from ..graph.rules import Rules, count
+from .dialect import blocks, line_at
+from .numbered import header_counts
+from .reading import Reading, Request, require_weights, wrong_count
+from .source import MAX_LINE
+from .values import BadCell, as_vector, require_vertex_numbers
+
+MAX_FIELD = 24
+"""Bytes that a number takes, with its padding, in a file that is recognised as METIS unasked."""
+
+_HEADER = re.compile(rb"(?m)^[ \t]*[^%\s].*\n?")
+_ONE_A_LINE = bytes.maketrans(b" \t", b"\n\n")
+_OTHERWISE = "If the file is a list of edges, use --format edgelist."
+
+
+def read(data: bytes, request: Request) -> Reading:
+    start, n, m, leading, weighted = _header(data)
+    require_room(n, min(m, len(data)))
+    rules = replace(request.rules, symmetrize="max")
+    if not weighted:
+        require_weights(rules)
+    lengths, values = _fields(data, start)
+    if len(lengths) < n or lengths[n:].any():
+        found = len(lengths) if len(lengths) < n else np.flatnonzero(lengths)[-1] + 1
+        raise InputError(f"{wrong_count('vertices, a line each', n, int(found))} {_OTHERWISE}")
+    lengths, step = lengths[:n] - leading, 1 + weighted
+    if len(bad := np.flatnonzero((lengths < 0) | (lengths % step != 0))):
+        raise InputError(
+            f"Line {_line_of(data, start, bad[0]):,} lacks a weight that the header's fmt promises."
+        )
+    if leading:
+        firsts = CPU.offsets(lengths + leading, np.int64)[:-1]
+        values = np.delete(values, (firsts[:, None] + np.arange(leading)).ravel())
+    index = index_dtype(max(n, len(values)))
+    indptr, neighbours = CPU.offsets(lengths // step, index), values[::step]
+    try:
+        if len(values) and not (
+            values.dtype.kind == "i" and 1 <= neighbours.min() <= neighbours.max() <= n
+        ):
+            require_vertex_numbers(neighbours, n)
+    except BadCell as cell:
+        vertex = np.searchsorted(indptr, cell.row, side="right") - 1
+        raise InputError(f"Line {_line_of(data, start, vertex):,} {cell}") from None
+    indices = np.subtract(neighbours, 1, dtype=index, casting="unsafe")
+    # A loop is listed once, and some writers count it as a whole edge.
+    if len(indices) != 2 * m and len(indices) + _count_loops(indptr, indices) != 2 * m:
+        raise InputError(
+            f"{wrong_count('neighbours, two an edge', 2 * m, len(indices))} {_OTHERWISE}"
+        )
+    report("Building the graph")
+    weights = values[1::2] if weighted else np.broadcast_to(True, indices.shape)
+    notes = (f"ignored {count(n * leading, 'vertex weight')}",) if leading else ()
+    rows, names = Csr(indptr, indices, weights), Names(range(1, n + 1))
+    graph = from_rows(rows, names, rules, copy=False, notes=notes)
+    return Reading(graph, {"weights": "the edge weights" if weighted else None})
+
+
+def fits(data: bytes) -> bool:
+    """Whether text of unknown format is a symmetric METIS graph, as no edge list is by chance."""
+    try:
+        start, n, m, leading, weighted = _header(data)
+        fields = n * leading + 2 * m * (1 + weighted)
+        # These bounds spare nearly every edge list the cost of counting its lines.
+        if not 2 * fields - 1 <= len(data) - start <= MAX_FIELD * (fields + n):
+            return False
+        if not n - 1 <= data.count(b"\n", start) <= n + data.count(b"%") + MAX_FIELD:
+            return False
+        notes = read(data, Request(Rules(require_symmetric=True))).graph.notes
+    except InputError:
+        return False
+    return all("vertex weight" in note for note in notes)
+
+
+def _header(data: bytes) -> tuple[int, int, int, int, bool]:
+    """Where the body starts, n, m, the numbers before a line's neighbours, and edge weights."""
+    found = _HEADER.search(data)
+    fields, line = (found[0].split(None, 5), line_at(data, found.start())) if found else ([], 1)
+    n, *rest = header_counts(fields, line, "vertices edges [fmt [ncon]]")
+    fmt = f"{rest[1]:03}" if rest[1:] else "000"
+    if not found or not 1 <= len(rest) <= 3 or not re.fullmatch("[01]{3}", fmt):
+        raise InputError(f"Line {line:,} should be 'vertices edges [fmt [ncon]]'. {_OTHERWISE}")
+    ncon = max(rest[2], 1) if rest[2:] else 1
+    return found.end(), n, rest[0], int(fmt[0]) + int(fmt[1]) * min(ncon, len(data)), fmt[2] == "1"
+
+
+def _fields(data: bytes, start: int) -> tuple[np.ndarray, np.ndarray]:
+    """How many numbers each line has, and all the numbers."""
+
+    def parse(span: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+        report("Reading", span[0] / len(data))
+        block = data[span[0] : span[1]]
+        block = block if block.endswith(b"\n") else block + b"\n"
+        if b"%" in block:
+            block = re.sub(rb"(?m)^[ \t]*%.*\n", b"", block)
+        text = np.frombuffer(block, np.uint8)
+        blank = (text == ord(" ")) | (text == ord("\t")) | (text == ord("\n"))
+        field_ends = np.flatnonzero(blank[1:] > blank[:-1])
+        lengths = np.diff(np.searchsorted(field_ends, np.flatnonzero(text == ord("\n"))), prepend=0)
+        if len(field_ends) == 0:
+            return lengths, np.empty(0, np.int32)
+        for kind in (pa.int32(), pa.float64()):
+            if (values := _numbers(block.translate(_ONE_A_LINE), kind)) is not None:
+                return lengths, values
+        raise _no_number(data, span)
+
+    parsed = concurrently(parse, blocks(data, start, limit=MAX_LINE))
+    empty = [(np.empty(0, np.int64), np.empty(0, np.int32))]
+    lengths, values = zip(*(parsed or empty), strict=True)
+    return np.concatenate(lengths), np.concatenate(values)
+
+
+def _numbers(lines: bytes, kind: pa.DataType) -> np.ndarray | None:
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(lines),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(lines) + 1, column_names=["x"]
+            ),
+            pyarrow.csv.ParseOptions(quote_char=False),
+            pyarrow.csv.ConvertOptions(column_types={"x": kind}, null_values=[]),
+        )
+    except pa.ArrowException:
+        return None
+    return as_vector(table["x"].combine_chunks())
+
+
+def _no_number(data: bytes, span: tuple[int, int]) -> InputError:
+    for k, line in enumerate(data[span[0] : span[1]].split(b"\n"), line_at(data, span[0])):
+        fields = line.translate(_ONE_A_LINE)
+        if line.strip()[:1] not in b"%" and _numbers(fields, pa.float64()) is None:
+            shown = line[:60].decode(errors="replace")
+            return InputError(f"Line {k:,} should hold only numbers: {shown!r}. {_OTHERWISE}")
+    return InputError(f"The lines from {line_at(data, span[0]):,} on should hold only numbers.")
+
+
+def _line_of(data: bytes, start: int, vertex: int | np.integer) -> int:
+    lines = re.compile(rb"(?m)^(?![ \t]*%)").finditer(data, start)
+    return line_at(data, next(islice(lines, int(vertex), None)).start())
+
+
+def _count_loops(indptr: np.ndarray, indices: np.ndarray) -> int:
+    return int(np.count_nonzero(np.repeat(np.arange(len(indptr) - 1), np.diff(indptr)) == indices))

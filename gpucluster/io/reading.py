@@ -1,0 +1,66 @@
+"""What a format's reader is given, and what it returns."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..backend import report
+from ..errors import InputError
+from ..graph import Graph
+from ..graph.cleaning import from_pairs
+from ..graph.names import Names
+from ..graph.rules import Direction, Rules
+
+
+@dataclass(frozen=True)
+class Request:
+    rules: Rules
+    columns: Any = None
+    header: bool | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A graph, and how its file was understood."""
+
+    graph: Graph
+    how: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Pairs:
+    """Edges as a text file lists them. The text can be freed before they become a Graph."""
+
+    names: Names
+    u: np.ndarray
+    v: np.ndarray
+    w: np.ndarray | None
+    rules: Rules
+    how: dict[str, Any]
+    direction: Direction = "listed"
+    notes: tuple[str, ...] = ()
+    place: Callable[[int], str] | None = None
+
+    def __post_init__(self) -> None:
+        if self.w is None or len(self.w) == 0 or 0 < self.w.min() <= self.w.max() < np.inf:
+            self.place = None  # it holds on to the text, and no message will need it
+
+    def build(self) -> Reading:
+        report("Building the graph")
+        options = asdict(self.rules) | {"direction": self.direction, "notes": self.notes}
+        graph = from_pairs(self.names, self.u, self.v, self.w, place=self.place, **options)
+        return Reading(graph, self.how)
+
+
+def require_weights(rules: Rules) -> None:
+    """For a file without weights: refuse the options that need them."""
+    if rules.weights == "invert" or rules.min_weight is not None:
+        option = "--weights invert" if rules.weights == "invert" else "--min-weight"
+        raise InputError(f"{option} needs weights, and this file has none.")
+
+
+def wrong_count(what: str, claimed: int, found: int) -> InputError:
+    cause = "The file may be cut short." if found < claimed else "Correct the header."
+    return InputError(f"The header promises {claimed:,} {what}, but there are {found:,}. {cause}")

@@ -1,0 +1,165 @@
+"""From a path, a stream or standard input to bytes, unpacked, and from bytes to UTF-8."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import sys
+import zipfile
+import zlib
+from pathlib import PurePath
+from typing import IO, Any, NamedTuple, TypeAlias
+
+from ..backend import report
+from ..errors import InputError
+from ..graph.limits import require_memory
+
+Source: TypeAlias = str | os.PathLike[str] | IO[Any]
+"""A path, ``"-"`` for standard input, or an open file."""
+
+PIECE = 2**24
+"""Bytes unpacked between two looks at the limits, and at Ctrl-C."""
+MAX_LINE = 2**28
+MAX_LAYERS = 3
+PACKED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zip")
+WINDOWS_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+_STREAMS: dict[bytes, tuple[str, Any]] = {
+    b"\x1f\x8b": ("gzip", gzip.open),
+    **{b"BZh%d" % level: ("bzip2", bz2.open) for level in range(1, 10)},
+    b"\xfd7zXZ\0": ("xz", lzma.open),
+}
+
+
+class Loaded(NamedTuple):
+    data: bytes
+    suffix: str
+    """The file's ending in lower case, behind any for compression."""
+    compression: str | None
+
+
+def name_of(source: Source) -> str:
+    if isinstance(source, str | os.PathLike):
+        return "standard input" if source == "-" else os.fspath(source)
+    if not hasattr(source, "read"):
+        raise InputError(f"Give a path or an open file, not a {type(source).__name__}.")
+    return str(getattr(source, "name", "the stream"))
+
+
+def suffix_of(name: str) -> str:
+    path = PurePath(name.lower())
+    while path.suffix in PACKED_SUFFIXES:
+        path = PurePath(path.stem)
+    return path.suffix
+
+
+def load(source: Source) -> Loaded:
+    """A file's content. Compression is known by its first bytes, whatever the file is called."""
+    name, layers = name_of(source), list[str]()
+    try:
+        data = _read(source)
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"Cannot read it: {getattr(error, 'strerror', None) or error}.") from error
+    for _ in range(MAX_LAYERS):
+        kind = "zip"
+        try:
+            if data.startswith(b"PK\x03\x04"):
+                archive = zipfile.ZipFile(io.BytesIO(data))
+                if any(member.endswith(".npy") for member in archive.namelist()):
+                    return Loaded(data, ".npz", " + ".join(layers) or None)
+                name = _only_member(archive)
+                stream = archive.open(name)
+            elif magic := next((magic for magic in _STREAMS if data.startswith(magic)), None):
+                kind, opener = _STREAMS[magic]
+                stream = opener(io.BytesIO(data))
+            else:
+                break
+            with stream:
+                data = _drain(stream)
+        except InputError:
+            raise
+        except _DAMAGE as error:
+            raise InputError(
+                f"The {kind} data is cut short or damaged ({error}). Copy or download it again."
+            ) from error
+        layers.append(kind)
+    return Loaded(data, suffix_of(name), " + ".join(layers) or None)
+
+
+_DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAError, zipfile.error)
+
+
+def _read(source: Source) -> bytes:
+    if source == "-":
+        return _drain(sys.stdin.buffer)
+    if not isinstance(source, str | os.PathLike):
+        return _drain(source)
+    with open(os.path.expanduser(source), "rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        require_memory(2 * size, "Reading this file")
+        return file.read() if size else _drain(file)  # a pipe has no size
+
+
+def _drain(stream: IO[Any]) -> bytes:
+    whole, unbroken = io.BytesIO(), 0
+    while piece := stream.read(PIECE):
+        piece = piece.encode() if isinstance(piece, str) else piece
+        unbroken = 0 if b"\n" in piece or b"\r" in piece else unbroken + len(piece)
+        if unbroken > MAX_LINE:
+            raise InputError(f"A line is longer than the limit of {MAX_LINE:,} bytes.")
+        whole.write(piece)
+        require_memory(2 * whole.tell(), "Reading this file")
+        report("Unpacking")
+    return whole.getvalue()
+
+
+def _only_member(archive: zipfile.ZipFile) -> str:
+    names = [name for name in archive.namelist() if not name.endswith("/")]
+    if "[Content_Types].xml" in names or "mimetype" in names:
+        raise InputError("This is a spreadsheet or a document. Save it as CSV.")
+    aside = (".", "readme", "license", "licence")
+    names = [name for name in names if not PurePath(name).name.lower().startswith(aside)]
+    if len(names) != 1:
+        listed = ", ".join(names[:5]) or "none"
+        raise InputError(f"The zip archive must hold one data file, but has: {listed}. Unpack it.")
+    return names[0]
+
+
+def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str]:
+    """Text as UTF-8 with plain line ends, and the encoding that it had."""
+    if encoding is None and data.isascii() and b"\0" not in data:
+        encoding = "ascii"
+    else:
+        if data[257:262] == b"ustar":
+            raise InputError("This is a tar archive. Unpack it, and give the graph's own file.")
+        encoding = encoding or _encoding_of(data)
+        try:
+            data = data.decode(encoding).replace("\ufeff", "").encode()
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"It cannot be read as {encoding}: {error}.") from error
+        if b"\0" in data:
+            raise _not_text()
+    if b"\r" in data:
+        # Python's csv module on Windows ends lines with two carriage returns.
+        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data.removesuffix(b"\x1a"), encoding
+
+
+def _encoding_of(data: bytes) -> str:
+    # Valid UTF-8 is no accident, and a guess by letter frequencies must not overrule it.
+    if b"\0" not in data and data.decode(errors="ignore").encode() == data:
+        return "utf_8"
+    import charset_normalizer
+
+    best = charset_normalizer.from_bytes(data, cp_isolation=WINDOWS_ENCODINGS, threshold=1).best()
+    if best is None:
+        raise _not_text()
+    return best.encoding
+
+
+def _not_text() -> InputError:
+    return InputError(
+        "This is not text in an encoding that is recognised, nor a .npz or Parquet file. "
+        "If it is text, name its encoding with --encoding."
+    )
