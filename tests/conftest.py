@@ -21,7 +21,6 @@ from unittest import mock
 
 import pytest
 
-from gpucluster import BackendError
 from gpucluster.backend import CPU, cpu, selection
 from tests import emulator
 from tests.emulator import audit
@@ -77,8 +76,10 @@ def pytest_collection_modifyitems(config, items):
 @functools.cache
 def gpu_problem():
     try:
-        selection.usable_gpu()
-    except BackendError as error:
+        gpu = selection.usable_gpu()
+        square = gpu.zeros((2, 2), gpu.xp.float64)
+        square @ square  # the test extra brings enough of CUDA to run a kernel, but not cuBLAS
+    except Exception as error:
         return str(error)
     return None
 

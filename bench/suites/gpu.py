@@ -24,15 +24,10 @@ PATIENCE = 20
 LONGEST_WAIT = 2.5
 
 JOBS = {
-    "Sweep cut": lambda graph, backend: gpucluster.spectral_cut(
-        graph, refine=False, backend=backend
-    ),
-    "Refined cut": lambda graph, backend: gpucluster.spectral_cut(graph, backend=backend),
+    "Sweep cut": functools.partial(gpucluster.spectral_cut, refine=False),
+    "Refined cut": gpucluster.spectral_cut,
+    "10 clusters": functools.partial(gpucluster.spectral_clustering, k=10),
 }
-if hasattr(gpucluster, "spectral_clustering"):
-    JOBS["10 clusters"] = lambda graph, backend: gpucluster.spectral_clustering(
-        graph, 10, backend=backend
-    )
 
 
 def on_gpu(job, runs=1):
@@ -126,7 +121,8 @@ def prepare(task):
     kind, n, job, backend = task
     matrix = graphs.generated(kind, n)
     if job:
-        attempt(lambda: JOBS[job](to_device(matrix) if backend == "cupy" else matrix, backend))
+        graph = to_device(matrix) if backend == "cupy" else matrix
+        attempt(lambda: JOBS[job](graph, backend=backend))
 
 
 def find_gpu():
@@ -140,8 +136,8 @@ def find_gpu():
 def measure_graph(name, matrix, *, first):
     there, row, results = to_device(matrix), {"Graph": name}, {}
     for title, job in JOBS.items():
-        us = results[title] = attempt(lambda: on_gpu(lambda: job(there, "cupy"), runs=3))
-        runs = [functools.partial(job, matrix, "numpy")] * (2 if first else 1)
+        us = results[title] = attempt(lambda: on_gpu(lambda: job(there, backend="cupy"), runs=3))
+        runs = [functools.partial(job, matrix, backend="numpy")] * (2 if first else 1)
         cpu = attempt(lambda: Timing(min(clock(run)[0] for run in runs)))
         row |= {title: us, f"CPU, {title.lower()}": speedup(us, cpu)}
     us = results["Sweep cut"]

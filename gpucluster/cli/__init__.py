@@ -22,6 +22,7 @@ COMMANDS = [
     "cut",
     "info",
     "demo",
+    "doctor",
 ]
 
 app = typer.Typer(
