@@ -82,6 +82,17 @@ class Gpu(Backend):
         width = args[-1].shape[1] if form == "block" else 1
         return self.launcher(cuda_kernel(body, form), -(-n * width // BLOCK), (n, width, *args))
 
+    def chain(self, launches: Sequence[Launch]) -> Launch:
+        """A CUDA graph, which launches a kernel in a tenth of the time that Python needs."""
+        with cupy.cuda.Stream(non_blocking=True) as stream:
+            stream.begin_capture()
+            try:
+                for launch in launches:
+                    launch()
+            finally:
+                graph = stream.end_capture()
+        return lambda arrays=launches: graph.launch()  # the graph holds only their addresses
+
     def launcher(self, kernel: Any, blocks: int, args: tuple[Any, ...]) -> Launch:
         """A call that launches a ``cupyx.jit`` kernel."""
         return functools.partial(kernel, (blocks,), (BLOCK,), args)

@@ -23,7 +23,7 @@ DAMPING = 0.8
 """The share of a full walk step that smoothing takes. At 1, bipartite graphs would oscillate."""
 SHRINK = 2.5
 """A level is visited twice once it has this many times fewer entries than the last such level."""
-MOST_VISITS = 16
+MOST_VISITS = 8
 """Bounds the visits to the small levels, which cost launches more than work."""
 SWEEPS, BULK = 3, 0.3
 FLOOR = 1e-15

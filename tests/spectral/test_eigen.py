@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+import scipy.sparse
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gpucluster
+from gpucluster import generators
+from tests import cases
+
+GRAPHS = {
+    "mesh": lambda: generators.mesh(1200),
+    "roads": lambda: generators.roads(1500),
+    "cube": lambda: generators.grid(10, 10, 10),
+    "tree": lambda: cases.random_tree(1200, 1),
+    "blocks": lambda: generators.planted_blocks(1200, 3, degree=12, exponent=2.5),
+    "six decades": lambda: cases.reweighted(generators.mesh(1200), 6),
+}
+
+
+def check(graph, pairs, rtol):
+    """The pairs against LAPACK and against their definition."""
+    k, vectors = len(pairs.gaps), pairs.vectors
+    walk, pi = gpucluster.transition_matrix(graph), gpucluster.stationary_distribution(graph)
+    np.testing.assert_allclose(pairs.gaps, cases.true_gaps(graph, k), rtol=rtol, atol=1e-14)
+    np.testing.assert_allclose(vectors.T @ (pi[:, None] * vectors), np.eye(k), atol=1e-7)
+    residuals = np.sqrt(pi @ (walk @ vectors - vectors * pairs.values) ** 2)
+    np.testing.assert_allclose(pairs.residuals, residuals, rtol=1e-3, atol=1e-14)
+    assert np.all(residuals <= 1e-3 * pairs.gaps + 1e-14)
+    np.testing.assert_allclose(vectors[:, 0], 1)
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_eigenpairs_match_lapack(backend, name):
+    graph = GRAPHS[name]().largest_component()
+    check(graph, gpucluster.eigenpairs(graph, 6, backend=backend), rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_gap_is_right_for_any_seed(name):
+    graph = GRAPHS[name]().largest_component()
+    gaps = [gpucluster.spectral_gap(graph, seed=seed) for seed in (-1, 1, 2, 3, 2**70)]
+    np.testing.assert_allclose(gaps, cases.true_gaps(graph, 2)[1], rtol=1e-3)
+
+
+@pytest.mark.parametrize("solver", ["auto", "lobpcg", "power"])
+def test_the_eight_vertex_example(backend, solver):
+    pairs = gpucluster.eigenpairs(cases.eight(), 2, solver=solver, backend=backend)
+    assert pairs.gaps[1] == pytest.approx(0.127322, abs=1e-6)
+    unit = np.array([0.425, -0.263, 0.263, 0.425, -0.425, -0.425, 0.263, -0.263])
+    np.testing.assert_allclose(pairs.vectors[:, 1] / 8**0.5, unit, atol=1e-3)
+    assert list(pairs.to_pandas().index) == list(range(1, 9))
+
+
+@given(st.integers(2, 40), st.integers(0, 2**32), st.sampled_from(["auto", "lobpcg"]), st.data())
+def test_random_graphs_connected_or_not(n, seed, solver, data):
+    rng = np.random.default_rng(seed)
+    m = int(rng.integers(n, 3 * n))
+    u = rng.integers(n, size=m)
+    graph = gpucluster.Graph.from_edges(u, (u + rng.integers(1, n, m)) % n, rng.uniform(0.1, 1, m))
+    k = data.draw(st.integers(1, min(graph.n_vertices, 6)))
+    check(graph, gpucluster.eigenpairs(graph, k, solver=solver, seed=seed), rtol=1e-6)
+
+
+@pytest.mark.parametrize("k", [2, 3, 7])
+def test_each_component_adds_an_eigenvalue_of_one(backend, k):
+    parts = [generators.grid(40, 20), generators.mesh(500), generators.grid(3)]
+    graph = scipy.sparse.block_diag([part.to_scipy() for part in parts])
+    check(graph, gpucluster.eigenpairs(graph, k, backend=backend), rtol=1e-6)
+    assert gpucluster.spectral_gap(graph, backend=backend) == 0
+
+
+def test_embedding_and_fiedler_vector_are_columns_of_the_eigenpairs():
+    graph = generators.grid(30, 17)
+    column = np.cos(np.pi * np.arange(30) / 29)
+    fiedler = gpucluster.fiedler_vector(graph)
+    assert np.corrcoef(fiedler, np.repeat(column, 17))[0, 1] > 0.999
+    embedding = gpucluster.spectral_embedding(graph, 3)
+    assert embedding.shape == (510, 3)
+    np.testing.assert_allclose(embedding[:, 0], fiedler, atol=1e-3)
+
+
+def test_isolated_vertices_have_entries_of_zero(backend):
+    pairs = gpucluster.eigenpairs(np.pad(cases.cliques(1), (0, 2)), 2, backend=backend)
+    assert pairs.gaps[1] == pytest.approx(0.0363003, rel=1e-6)
+    assert not pairs.vectors[10:].any()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"k": 0},
+        {"k": 5},
+        {"k": 1.5},
+        {"solver": "arpack"},
+        {"tol": 0},
+        {"max_iter": 0},
+        {"seed": "a"},
+    ],
+)
+def test_bad_options_are_refused(options):
+    with pytest.raises(gpucluster.InputError):
+        gpucluster.eigenpairs(cases.square(), **{"k": 2} | options)
+
+
+def test_running_out_of_iterations_raises_with_the_partial_result(backend):
+    with pytest.raises(gpucluster.ConvergenceError, match="max_iter") as caught:
+        gpucluster.eigenpairs(generators.roads(3000), 3, max_iter=1, backend=backend)
+    assert caught.value.partial.residuals[1] > 1e-3 * caught.value.partial.gaps[1]

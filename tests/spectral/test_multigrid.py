@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+import scipy.sparse
+
+import gpucluster
+from gpucluster import generators
+from gpucluster.graph.layout import fast_layout
+from gpucluster.spectral.elimination import Elimination
+from gpucluster.spectral.hierarchy import build_hierarchy
+from gpucluster.spectral.multigrid import multigrid_preconditioner
+from gpucluster.spectral.problem import Problem
+from tests import cases
+
+
+def dense(problem):
+    indptr, indices, weights = problem.matrix
+    weights = scipy.sparse.csr_array((weights.copy(), indices, indptr), (problem.n,) * 2).toarray()
+    return np.diag(weights.sum(axis=1) + problem.shift) - weights
+
+
+@pytest.mark.parametrize("regularization", [0, 0.01])
+def test_each_level_is_the_galerkin_product_of_the_last(regularization):
+    graph = cases.reweighted(generators.roads(1500), 1)
+    hierarchy = build_hierarchy(
+        Problem.of(fast_layout(graph), seed=0, regularization=regularization), coarsest=40
+    )
+    assert {isinstance(level, Elimination) for level in hierarchy.levels} == {True, False}
+    assert "elimination" in str(hierarchy)
+    for level in hierarchy.levels:
+        prolongation = np.zeros((level.fine.n, level.coarse.n))
+        level.prolong(np.eye(level.coarse.n), prolongation)
+        expected = prolongation.T @ dense(level.fine) @ prolongation
+        np.testing.assert_allclose(dense(level.coarse), expected, atol=1e-12)
+        np.testing.assert_allclose(level.coarse.mass, prolongation.T @ level.fine.mass)
+
+
+def test_the_cycle_solves_a_tree_exactly():
+    problem = Problem.of(fast_layout(cases.random_tree(1500, 0)), seed=0)
+    cycle = multigrid_preconditioner(build_hierarchy(problem), 1, np.float64)
+    b = np.random.default_rng(0).standard_normal((1500, 1))
+    cycle.input[...] = b = b - b.mean()
+    cycle.apply()
+    np.testing.assert_allclose(dense(problem) @ cycle.output, b, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: generators.mesh(40_000),
+        lambda: generators.roads(60_000),
+        lambda: generators.grid(30, 35, 40, shuffle=True),
+        lambda: generators.grid(100_000),
+        lambda: cases.random_tree(50_000, 0),
+        lambda: cases.reweighted(generators.mesh(30_000), 12),
+    ],
+    ids=["mesh", "roads", "box", "path", "tree", "twelve decades"],
+)
+def test_narrow_gaps_take_few_iterations(make):
+    cut = gpucluster.spectral_cut(make(), refine=False)
+    assert cut.iterations <= 20
+    assert cut.lower_bound >= 0.9 * cut.gap
