@@ -1,5 +1,8 @@
 """Bottlenecks and clusters of a graph from its lazy random walk, on a GPU or on CPU threads."""
 
+import importlib
+from typing import Any
+
 from .errors import BackendError, ConvergenceError, GpuclusterError, InputError, MissingPackageError
 from .graph import Graph, as_graph, generators, knn_graph
 from .io import read_graph, write_graph
@@ -53,3 +56,12 @@ __all__ = [
     "walk",
     "write_graph",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Load the parts that need scikit-learn or Matplotlib when they are first asked for."""
+    if name == "SpectralClustering":
+        return importlib.import_module(".estimator", __name__).SpectralClustering
+    if name == "plot":
+        return importlib.import_module(".plot", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
