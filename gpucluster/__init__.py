@@ -4,7 +4,7 @@ import importlib
 from typing import Any
 
 from .errors import BackendError, ConvergenceError, GpuclusterError, InputError, MissingPackageError
-from .graph import Graph, as_graph, generators, knn_graph
+from .graph import Graph, as_graph, generators, image_graph, knn_graph
 from .io import read_graph, write_graph
 from .partition import (
     Clustering,
@@ -42,6 +42,7 @@ __all__ = [
     "eigenpairs",
     "fiedler_vector",
     "generators",
+    "image_graph",
     "knn_graph",
     "read_graph",
     "score",

@@ -180,5 +180,7 @@ def _with_strays_attached(clustering: Clustering, points: Any) -> Array:
         return clustering.labels
     labels = to_host(clustering.labels).copy()
     points, stray = to_host(points) if on_device(points) else points, labels < 0
-    labels[stray] = labels[~stray][pairwise.pairwise_distances_argmin(points[stray], points[~stray])]
+    labels[stray] = labels[~stray][
+        pairwise.pairwise_distances_argmin(points[stray], points[~stray])
+    ]
     return backend_of(clustering.labels).asarray(labels)

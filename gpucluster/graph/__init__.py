@@ -3,7 +3,16 @@
 from . import generators
 from .convert import as_graph, borrow_graph
 from .core import Graph
+from .images import image_graph
 from .matrices import require_unchanged
 from .points import knn_graph
 
-__all__ = ["Graph", "as_graph", "borrow_graph", "generators", "knn_graph", "require_unchanged"]
+__all__ = [
+    "Graph",
+    "as_graph",
+    "borrow_graph",
+    "generators",
+    "image_graph",
+    "knn_graph",
+    "require_unchanged",
+]
