@@ -1,6 +1,6 @@
 """Cuts and clusters."""
 
-from .cut import spectral_cut
+from .cut import refine_cut, spectral_cut
 from .kway import Clustering, score, spectral_clustering, spectral_clusterings
 from .result import Cut
 from .sides import conductance
@@ -10,6 +10,7 @@ __all__ = [
     "Clustering",
     "Cut",
     "conductance",
+    "refine_cut",
     "score",
     "spectral_clustering",
     "spectral_clusterings",

@@ -1,23 +1,35 @@
-"""The spectral cut: solve for the second eigenvector, then sweep."""
+"""The spectral cut: solve for the second eigenvector, sweep, and refine."""
 
+from dataclasses import dataclass, replace
 from typing import Any
 
-from ..backend import Progress, report
+import numpy as np
+
+from ..backend import CPU, Array, Progress, report, to_host
 from ..errors import ConvergenceError
 from ..graph import Graph, borrow_graph
-from ..graph.layout import Layout, fast_layout
+from ..graph.layout import Layout, fast_layout, plain_layout
 from ..graph.rows import spread
 from ..spectral.eigen import GAP_TOL, fix_signs
 from ..spectral.problem import Problem
 from ..spectral.solve import Settings, Solution, solve
+from .balance import Balance
+from .boundary import measure
+from .refinement.search import refined
 from .result import Cut
-from .sides import require_two_sides, smaller_side
+from .sides import checked, require_two_sides, smaller_side
+from .starts import fresh_sides, spectral_sides
 from .sweep import rounded_order, sweep
+
+BETTER = 1 - 1e-9
+"""A refined cut replaces the one it came from only if it is lower by more than rounding."""
 
 
 def spectral_cut(
     graph: Any,
     *,
+    min_share: float = 0.0,
+    balance: str = "volume",
     refine: bool = True,
     solver: str = "auto",
     tol: float | None = None,
@@ -27,31 +39,131 @@ def spectral_cut(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Cut:
-    """The graph's bottleneck: a cut of low conductance, with Cheeger's bounds on the best one."""
+    """The graph's bottleneck: a cut of low conductance, with Cheeger's bounds on the best one.
+
+    Each side holds at least ``min_share`` (0 to 0.5) of the volume, or of the vertices with
+    ``balance="vertices"``. Without ``refine``, the cut is the second eigenvector's sweep.
+    """
     graph = borrow_graph(graph)
     require_two_sides(graph)
     settings = Settings(solver, tol, max_iter, seed)
 
     def job(moved: Graph) -> Cut:
-        whole = fast_layout(moved)
-        largest, *others = whole.largest_components(2)
-        if others:
-            return _between_components(graph, whole, largest)
-        layout = whole.restricted(largest)
-
-        def cut_from(solution: Solution) -> Cut:
-            report("Sweeping")
-            fiedler = layout.arrange(fix_signs(layout.restore(solution.modes.vectors)))[:, 0]
-            best = sweep(layout, rounded_order(layout, fiedler))
-            side, profile = spread(best.side, largest, False), graph.deliver(best.profile)
-            return smaller_side(graph, whole, side, profile=profile, **_evidence(solution))
-
+        cutting = _Cutting(Balance(graph, min_share, balance), fast_layout(moved), settings.seed)
+        largest, *others = cutting.whole.largest_components(2)
+        known = _disconnected(cutting.whole) if others else {}
+        if others and not min_share:
+            return cutting.result(largest, **known)
+        if others and cutting.balance.holds(side := cutting.balance.whole_components()):
+            return cutting.result(cutting.arranged(side), **known)
+        layout = cutting.whole.restricted(largest)
+        if layout.n == 1:  # a heavy self-loop, which has no eigenvector to sweep
+            return cutting.improved(cutting.arranged(side), np.inf, [side], **known)
         try:
-            return cut_from(solve(Problem.of(layout, seed=seed), 1, settings, tol=GAP_TOL))
+            solution = solve(Problem.of(layout, seed=settings.seed), 1, settings, tol=GAP_TOL)
         except ConvergenceError as error:
-            raise ConvergenceError(str(error), cut_from(error.partial)) from None
+            free = replace(cutting, balance=Balance(graph, 0.0, balance))
+            partial = free.from_solution(layout, largest, error.partial, False, known)
+            raise ConvergenceError(str(error), partial) from None
+        return cutting.from_solution(layout, largest, solution, refine, known)
 
     return graph.compute(job, backend=backend, threads=threads, progress=progress)
+
+
+def refine_cut(
+    graph: Any,
+    mask: Any,
+    *,
+    min_share: float = 0.0,
+    balance: str = "volume",
+    seed: int = 0,
+    backend: str | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Cut:
+    """A cut near a given one, of no higher conductance. The result is the side of less volume.
+
+    ``mask`` is a boolean mask or a collection of vertex names. A cut that does not meet
+    ``min_share`` is first brought within it, whatever that costs.
+    """
+    graph = borrow_graph(graph)
+    require_two_sides(graph)
+    mask, seed = to_host(graph.naming.mask(mask)), Settings(seed=seed).seed
+
+    def job(moved: Graph) -> Cut:
+        cutting = _Cutting(Balance(graph, min_share, balance), plain_layout(moved), seed)
+        side = cutting.arranged(mask)
+        conductance = checked(measure(moved.adjacency, moved.degree, side)).conductance
+        return cutting.improved(
+            side, conductance if cutting.balance.holds(mask) else np.inf, [mask]
+        )
+
+    return graph.compute(job, backend=backend, threads=threads, progress=progress)
+
+
+@dataclass(frozen=True, eq=False)
+class _Cutting:
+    """Takes sides between the backend, in the rows of ``whole``, and the host, in the graph's."""
+
+    balance: Balance
+    whole: Layout
+    seed: int
+
+    def arranged(self, side: np.ndarray) -> Array:
+        return self.whole.arrange(self.whole.backend.adopt(side, CPU))
+
+    def on_host(self, side: Array) -> np.ndarray:
+        return to_host(self.whole.restore(side))
+
+    def from_solution(
+        self, layout: Layout, part: Array, solution: Solution, refine: bool, known: dict[str, Any]
+    ) -> Cut:
+        """The cut that the eigenvectors of the component ``part`` lead to."""
+        report("Sweeping")
+        balance = self.balance
+        fiedler = layout.arrange(fix_signs(layout.restore(solution.modes.vectors)))[:, 0]
+        order = rounded_order(layout, fiedler)
+        best = sweep(layout, order, balance.prefixes(layout, order))
+        evidence = known or _evidence(solution) | {"profile": balance.graph.deliver(best.profile)}
+
+        def lifted(side: Array) -> np.ndarray:
+            side = self.on_host(spread(side, part, False))
+            return balance.with_others(side, self.on_host(part)) if known else side
+
+        side, conductance = spread(best.side, part, False), best.conductance
+        if balance.share:
+            side = self.arranged(swept := lifted(best.side))
+            if not refine:
+                balance.require(swept, refined=False)
+            conductance = measure(self.whole.matrix, self.whole.degree, side).conductance
+            conductance = conductance if balance.holds(swept) else np.inf
+        if not refine:
+            return self.result(side, **evidence)
+        report("Refining")
+        sides, doubtful = spectral_sides(layout, solution, best, balance)
+        starts = [*map(lifted, sides), *(fresh_sides(balance, self.seed) if doubtful else [])]
+        return self.improved(side, conductance, starts, **evidence)
+
+    def improved(
+        self, side: Array, conductance: float, starts: list[np.ndarray], **evidence: Any
+    ) -> Cut:
+        """The best that refinement makes of ``starts``, unless ``side`` is as good."""
+        found = refined(self.balance.level, starts, self.balance.bounds, self.seed).side
+        if conductance == np.inf:
+            self.balance.require(found, refined=True)
+        if not self.balance.share or self.balance.holds(found):
+            cut = self.result(self.arranged(found), **evidence)
+            if cut.conductance < BETTER * conductance:
+                return cut
+        return self.result(side, **evidence)
+
+    def result(self, side: Array, **evidence: Any) -> Cut:
+        graph = self.balance.graph
+        cut = smaller_side(graph, self.whole, side, **evidence)
+        if self.balance.by_vertices:
+            mask = self.balance.with_isolated(to_host(cut.mask))
+            cut = replace(cut, side=graph.deliver(mask), size=int(np.count_nonzero(mask)))
+        return replace(cut, upper_bound=None) if self.balance.share else cut
 
 
 def _evidence(solution: Solution) -> dict[str, Any]:
@@ -67,7 +179,7 @@ def _evidence(solution: Solution) -> dict[str, Any]:
     }
 
 
-def _between_components(graph: Graph, layout: Layout, largest: Any) -> Cut:
+def _disconnected(layout: Layout) -> dict[str, Any]:
     sizes = sorted(layout.components.sizes.tolist(), reverse=True)
     listed = ", ".join(f"{size:,}" for size in sizes[:5]) + (", ..." if len(sizes) > 5 else "")
     note = (
@@ -75,4 +187,4 @@ def _between_components(graph: Graph, layout: Layout, largest: Any) -> Cut:
         "for the largest one's bottleneck, use --largest-component or graph.largest_component()"
     )
     zeros = dict.fromkeys(("gap", "lower_bound", "upper_bound", "residual"), 0.0)
-    return smaller_side(graph, layout, largest, notes=(note,), iterations=0, **zeros)
+    return {"notes": (note,), "iterations": 0, **zeros}

@@ -10,6 +10,11 @@ from ..backend import CPU, Array, backend_of, session_notes, to_host
 from ..graph import Graph, require_unchanged
 from .boundary import Measures, crossing, entries_of
 
+TINY_SIDE = 0.05
+"""A side with less than this share of the volume is often not the cut that was hoped for."""
+NO_BOTTLENECK = 0.2
+"""From this lower bound on, the summary says that there is no bottleneck to find."""
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Cut:
@@ -94,6 +99,22 @@ class Cut:
         """A table indexed by vertex name, whose ``cluster`` is 1 on this side and 0 elsewhere."""
         return self.graph.naming.table({"cluster": to_host(self.mask).astype(np.int64)})
 
+    @property
+    def hints(self) -> tuple[str, ...]:
+        """What the summary says about a spectral cut beyond its figures."""
+        hints = []
+        if self.upper_bound and self.volume / self.graph.unit < TINY_SIDE * self.graph.volume:
+            hints.append(
+                "this side is a tiny part of the graph; for a more even cut, "
+                "use --min-share or min_share, say 0.25"
+            )
+        if self.lower_bound and self.lower_bound >= NO_BOTTLENECK:
+            hints.append(
+                f"the graph has no bottleneck: at least {int(100 * self.lower_bound)}% of the "
+                "weight at any side's vertices crosses to the other"
+            )
+        return tuple(hints)
+
     def __repr__(self) -> str:
         lines = [
             f"Cut of {self.size:,} of {self.graph.n_vertices:,} vertices",
@@ -108,4 +129,4 @@ class Cut:
                 f"{self.iterations} iterations)",
                 f"Cheeger      {self.lower_bound:.4g} <= least conductance{upper}",
             ]
-        return "\n  ".join([*lines, f"backend      {self.backend}", *self.notes])
+        return "\n  ".join([*lines, f"backend      {self.backend}", *self.notes, *self.hints])

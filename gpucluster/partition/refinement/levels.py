@@ -1,6 +1,7 @@
 """Ever coarser versions of a graph, on the host. They serve any number of parts."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -29,6 +30,10 @@ class Level:
     def n(self) -> int:
         return self.matrix.n_rows
 
+    @cached_property
+    def free_volume(self) -> float:
+        return float(self.volume @ ~self.fixed)
+
     def contracted(self, parent: np.ndarray, count: int) -> "Level":
         """The level on which the vertices with the same ``parent`` are one."""
         matrix = CPU.contract(self.matrix, parent, CPU.group(parent, count))
@@ -54,7 +59,7 @@ def coarsen(
     """
     levels, parents = [level], []
     labels, free = labels.astype(np.int32), level.n - np.count_nonzero(level.fixed)
-    limit = float(level.volume.sum(where=~level.fixed)) / max(free, 1)
+    limit = level.free_volume / max(free, 1)
     while 0 < limit < largest:
         limit, seed = min(limit * GROWTH, largest), seed + 1
         parent, count = _clusters(level, labels, limit, seed, rounds)

@@ -1,0 +1,33 @@
+"""The best cut of a tiny graph, by trying them all."""
+
+import numpy as np
+
+from .levels import Level
+from .split import Bounds
+
+EXACT = 16
+"""Graphs with up to this many vertices are solved exactly. Each one more doubles the time."""
+
+
+def best_side(level: Level, bounds: Bounds) -> np.ndarray:
+    """The side of least cost. Entry s of each table here is for the set with the bits of s."""
+    n, (indptr, indices, entries) = level.n, level.matrix
+    weights = np.zeros((n, n))
+    np.add.at(weights, (np.repeat(np.arange(n), np.diff(indptr)), indices), entries)
+    cut = np.zeros(1)
+    for i in range(n):
+        to_set = _subset_sums(weights[i, :i])
+        cut = np.concatenate([cut + to_set, cut + to_set[::-1]])
+    volume, load = _subset_sums(level.volume), _subset_sums(level.load)
+    smaller = np.minimum(volume, volume[::-1])
+    excess = np.where(smaller > 0, np.abs(load - load.clip(*bounds)), np.inf)
+    allowed = np.flatnonzero(excess == excess.min())
+    best = allowed[np.argmin(cut[allowed] / smaller[allowed])]
+    return (best >> np.arange(n)) % 2 == 1
+
+
+def _subset_sums(values: np.ndarray) -> np.ndarray:
+    sums = np.zeros(1)
+    for value in values:
+        sums = np.concatenate([sums, sums + value])
+    return sums
