@@ -1,0 +1,106 @@
+"""Each step of refinement, against dense arithmetic and brute force."""
+
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gpucluster import as_graph, generators
+from gpucluster.partition.refinement.band import band_around
+from gpucluster.partition.refinement.flow import least_cut
+from gpucluster.partition.refinement.levels import Level, coarsen
+from gpucluster.partition.refinement.moves import move_vertices
+from gpucluster.partition.refinement.search import refined
+from gpucluster.partition.refinement.split import Bounds, split_of
+
+SEEDS = st.integers(0, 2**32)
+
+
+def level_of(graph, fixed=()):
+    n = graph.n_vertices
+    return Level(graph.adjacency, graph.degree, np.ones(n), np.isin(np.arange(n), fixed))
+
+
+def random_level(rng, n, fixed=()):
+    upper = np.triu(rng.random((n, n)) < 4 / n, 1) | np.eye(n, k=1, dtype=bool)
+    upper = upper * rng.integers(1, 9, (n, n))
+    return level_of(as_graph(upper + upper.T), fixed)
+
+
+def dense(level):
+    indptr, indices, weights = level.matrix
+    out = np.zeros((level.n, level.n))
+    np.add.at(out, (np.repeat(np.arange(level.n), np.diff(indptr)), indices), weights)
+    return out
+
+
+def assert_quotient(coarse, fine, parent):
+    members = np.eye(coarse.n)[parent]
+    expected = members.T @ dense(fine) @ members
+    assert dense(coarse) == pytest.approx(expected - np.diag(np.diag(expected)))
+    assert coarse.volume == pytest.approx(fine.volume @ members)
+    assert coarse.load == pytest.approx(fine.load @ members)
+
+
+@given(SEEDS, st.sampled_from([0.0, 0.05, 0.3]))
+def test_the_flow_gives_the_least_cut(kernel_mode, seed, pull):
+    rng = np.random.default_rng(seed)
+    level, side = random_level(rng, 12, fixed=[0, 1, 2]), np.arange(12) < 1
+    sides = np.array([(1, 0, 0, *rest) for rest in itertools.product([0, 1], repeat=9)])
+
+    def objective(sides):
+        return np.sum(sides @ dense(level) * (1 - sides), axis=-1) - pull * sides @ level.volume
+
+    found = least_cut(level, side, pull)
+    assert found[:3].tolist() == [True, False, False]
+    assert objective(found.astype(int)) == pytest.approx(objective(sides).min())
+
+
+@given(SEEDS, st.integers(1, 3))
+def test_coarse_levels_are_quotients_that_respect_the_labels(seed, rounds):
+    rng = np.random.default_rng(seed)
+    level, labels = random_level(rng, 80, fixed=[3, 4]), np.arange(80) // 30
+    largest = level.volume.sum() / 6
+    levels, parents, last = coarsen(level, labels, largest=largest, seed=seed, rounds=rounds)
+    assert levels[-1].n < 50
+    ancestor = np.arange(80)
+    for fine, coarse, parent in zip(levels, levels[1:], parents, strict=False):
+        assert_quotient(coarse, fine, parent)
+        ancestor = parent[ancestor]
+    assert np.array_equal(last[ancestor], labels)
+    assert np.array_equal(levels[-1].fixed[ancestor], level.fixed)
+    assert levels[-1].volume.max() <= largest * (1 + 1e-12)
+
+
+@pytest.mark.parametrize("entries", [0, 900, 10**6])
+def test_a_band_is_the_graph_with_the_rest_of_each_part_merged(kernel_mode, entries):
+    level, labels = level_of(generators.grid(60, 6)), np.arange(360) // 120
+    boundary = np.flatnonzero(np.isin(np.arange(360) // 6, [19, 39]))
+    totals = (np.bincount(labels, values) for values in (level.volume, level.load))
+    band = band_around(level, labels, boundary, entries, *totals)
+    parent = labels.copy()
+    parent[band.rows] = 3 + np.arange(len(band.rows))
+    assert_quotient(band.level, level, parent)
+    assert np.array_equal(band.labels[parent], labels)
+    assert np.diff(level.matrix.indptr)[band.rows].sum() <= max(entries, 44)
+
+
+@given(SEEDS)
+def test_moves_meet_the_bounds_and_leave_fixed_vertices(seed):
+    rng = np.random.default_rng(seed)
+    level, side = random_level(rng, 60, fixed=[0, 59]), np.arange(60) < rng.integers(1, 59)
+    move_vertices(level, side, Bounds(20, 25), 2)
+    assert 20 <= side.sum() <= 25
+    assert (side[0], side[59]) == (True, False)
+    before = split_of(level, side).conductance
+    move_vertices(level, side, Bounds(20, 25), 2)
+    assert split_of(level, side).conductance <= before
+
+
+def test_a_pinned_side_grows_to_its_cluster_within_a_limit():
+    level = level_of(generators.ring_of_cliques(20, 6), fixed=[8])
+    found = refined(level, [np.arange(120) == 8], Bounds(high=9))
+    assert np.flatnonzero(found.side).tolist() == list(range(6, 12))
+    assert found.conductance == pytest.approx(2 / 32)
