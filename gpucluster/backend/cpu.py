@@ -189,7 +189,7 @@ def _cached_names() -> set[str]:
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         files = Path(chosen).glob("*/*.nbi")
     elif os.access(package, os.W_OK):
-        files = package.glob("*/__pycache__/*.nbi")
+        files = package.glob("**/__pycache__/*.nbi")
     else:
         cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         files = Path(cache).glob("numba/*/*.nbi")

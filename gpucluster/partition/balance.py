@@ -132,7 +132,7 @@ class Balance:
 
 
 def _packed(loads: np.ndarray, lead: float) -> np.ndarray:
-    """Each load, largest first, goes to the side that has less. The True side starts ``lead`` up."""
+    """Each load, largest first, goes to the lighter side. The True side starts ``lead`` up."""
     sides = np.zeros(len(loads), bool)
     for k in np.argsort(-loads, stable=True)[: np.count_nonzero(loads)].tolist():
         sides[k] = behind = lead <= 0

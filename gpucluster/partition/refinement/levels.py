@@ -58,7 +58,7 @@ def coarsen(
     More ``rounds`` take longer, and follow a social graph's communities better.
     """
     levels, parents = [level], []
-    labels, free = labels.astype(np.int32), level.n - np.count_nonzero(level.fixed)
+    labels, free = labels.astype(np.int32), level.n - int(level.fixed.sum())
     limit = level.free_volume / max(free, 1)
     while 0 < limit < largest:
         limit, seed = min(limit * GROWTH, largest), seed + 1

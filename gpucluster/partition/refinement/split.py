@@ -45,7 +45,7 @@ def split_of(level: Level, side: np.ndarray) -> Split:
 
 
 def survey(level: Level, side: np.ndarray) -> tuple[Split, np.ndarray, int]:
-    """A side's measures, the weight that moving each vertex would save, and the crossing entries."""
+    """A side's measures, what moving each vertex would save, and how many entries cross."""
     gain, boundary = np.empty(level.n), np.empty(level.n + 1, level.matrix.indices.dtype)
     sums = np.zeros((2, 2))
     weight, count, entries = _survey(
