@@ -27,6 +27,7 @@ from .spectral import (
     transition_matrix,
     walk,
 )
+from .walks import Mixing, local_cluster, local_clusters, mixing_time, personalized_pagerank
 
 __all__ = [
     "BackendError",
@@ -38,6 +39,7 @@ __all__ = [
     "Graph",
     "InputError",
     "MissingPackageError",
+    "Mixing",
     "as_graph",
     "conductance",
     "eigenpairs",
@@ -45,6 +47,10 @@ __all__ = [
     "generators",
     "image_graph",
     "knn_graph",
+    "local_cluster",
+    "local_clusters",
+    "mixing_time",
+    "personalized_pagerank",
     "read_graph",
     "refine_cut",
     "score",

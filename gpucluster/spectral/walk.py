@@ -99,7 +99,7 @@ def advance(graph: Graph, distributions: Array, steps: int) -> Array:
 
     def take(count: int) -> None:
         for step in range(count):
-            _lazy_step(
+            lazy_step(
                 n, *graph.adjacency, no_shift, degree, blocks[step % 2], blocks[1 - step % 2]
             )
 
@@ -114,7 +114,7 @@ def advance(graph: Graph, distributions: Array, steps: int) -> Array:
 
 
 @block_kernel
-def _lazy_step(
+def lazy_step(
     i: int,
     c: Column,
     indptr: Array,

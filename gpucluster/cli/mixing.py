@@ -1,0 +1,42 @@
+"""gpucluster mixing."""
+
+from typing import Annotated
+
+from ..walks import mixing_time
+from .command import WRITES_TABLE
+from .options import Compute, GraphInput, Solver, option
+from .output import OUTPUT, Output
+
+Epsilon = Annotated[
+    float, option("How near stationary, in total variation. Default: 0.25.", metavar="E")
+]
+Exact = Annotated[
+    bool | None,
+    option("Try every start. Default: on up to 2,048 vertices.", None, "--exact/--no-exact"),
+]
+Curve = Annotated[
+    str | None,
+    option(
+        "Write the distance over time: .csv, .tsv or .parquet.", OUTPUT, "--curve", metavar="FILE"
+    ),
+    WRITES_TABLE,
+]
+
+
+def mixing(
+    source: GraphInput,
+    output: Output,
+    compute: Compute,
+    solver: Solver,
+    epsilon: Epsilon = 0.25,
+    exact: Exact = None,
+    curve: Curve = None,
+) -> None:
+    """Count the steps that the lazy walk takes to forget its start."""
+    graph = source.read().graph
+    result = mixing_time(graph, epsilon, exact=exact, **compute.options, **solver.options)
+    if curve is not None:
+        from ..io.tables import write_table
+
+        write_table(curve, dict(zip(("steps", "distance"), result.curve.T, strict=True)))
+    output.show(result, graph, start=result.start, curve=result.curve)

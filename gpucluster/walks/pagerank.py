@@ -1,0 +1,136 @@
+"""PageRank, from given starts or from everywhere."""
+
+from collections.abc import Callable, Iterable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..backend import CPU, Array, Progress, report
+from ..errors import ConvergenceError, InputError
+from ..graph import Graph, borrow_graph
+from ..graph.layout import fast_layout
+from ..spectral.problem import Problem
+from ..spectral.walk import start_distribution
+from .exact import dense_weights
+from .resolvent import Resolvent
+
+DENSE = 250
+"""Graphs this small go to LAPACK."""
+BATCH = 8
+"""Starts that are solved together. More share each pass over the edges, and fit the cache worse."""
+LONG_WALK = 1e-3
+"""Where 1 − alpha is less, multigrid repays its set-up on a geometric graph."""
+LEAST_TOL = 1e-14
+
+
+def personalized_pagerank(
+    graph: Any,
+    start: Any = None,
+    *,
+    starts: Iterable[Any] | None = None,
+    alpha: float = 0.85,
+    tol: float = 1e-9,
+    backend: str | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Array:
+    """Where a walker is in the long run if, at each move, it goes on with probability ``alpha``
+    and otherwise returns to the start. The result is in the order of ``graph.names``.
+
+    Args:
+        start: a vertex, a mapping from vertices to weights, or an array with a weight for each
+            vertex. With none, every vertex weighs the same, which is ordinary PageRank.
+        starts: many such starts at once. The result then has a column for each.
+        tol: how far a result may be from the truth, summed over all vertices.
+    """
+    graph = borrow_graph(graph, require_symmetric=True)
+    graph.require_edges()
+    if not (isinstance(alpha, Real) and 0 <= float(alpha) < 1):
+        raise InputError(f"alpha must be at least 0 and less than 1, not {alpha!r}.")
+    if not (isinstance(tol, Real) and LEAST_TOL <= float(tol) < 1):
+        raise InputError(f"tol must be at least {LEAST_TOL} and less than 1, not {tol!r}.")
+    listed = [start] if starts is None else _listed(start, starts)
+    width = 1 if len(listed) == 1 else 4 if len(listed) <= 4 else BATCH
+    if len(listed) > width:  # refuse a bad start before the long work
+        for entry in listed:
+            _distribution(graph, entry)
+
+    def job(moved: Graph) -> Array:
+        home, rank = moved.home, _ranker(moved, float(alpha), float(tol), width, starts is None)
+        ranks = graph.home.empty((graph.n_vertices, len(listed)), graph.home.xp.float64)
+        for first in range(0, len(listed), width):
+            report("Ranking", first / len(listed))
+            batch = [_distribution(graph, entry) for entry in listed[first : first + width]]
+            block = np.stack(batch + batch[:1] * (width - len(batch)), axis=1)
+            solved = rank(home.asarray(block))[:, : len(batch)]
+            ranks[:, first : first + len(batch)] = graph.deliver(solved)
+        return ranks[:, 0] if starts is None else ranks
+
+    vectors = 10 * width + len(listed) * (graph.home is not CPU)
+    return graph.compute(job, backend=backend, threads=threads, progress=progress, vectors=vectors)
+
+
+def _listed(start: Any, starts: Any) -> list[Any]:
+    if start is not None:
+        raise InputError("Give either start or starts, not both.")
+    if getattr(starts, "ndim", 1) != 1 or isinstance(starts, str) or hasattr(starts, "keys"):
+        raise InputError("starts must be a list, with a vertex or a distribution for each column.")
+    if not isinstance(starts, Iterable):
+        raise InputError(f"starts must be a list, not {starts!r}. For one, use start.")
+    return starts.tolist() if hasattr(starts, "tolist") else list(starts)
+
+
+def _distribution(graph: Graph, start: Any) -> np.ndarray:
+    n = graph.n_vertices
+    return np.full(n, 1 / n) if start is None else start_distribution(graph, start)
+
+
+def _ranker(
+    graph: Graph, alpha: float, tol: float, width: int, reporting: bool
+) -> Callable[[Array], Array]:
+    """The function from a block of start distributions to their PageRank."""
+    if 2 * alpha <= LEAST_TOL:
+        return lambda starts: starts
+    backend, rate = graph.home, (1 - alpha) / alpha
+    xp, walkable = backend.xp, graph.degree > 0
+    mass = xp.where(walkable, graph.degree, 1.0)
+    if graph.n_vertices <= DENSE and rate > LONG_WALK:
+        stop = _dense_stopper(graph, mass, rate)
+    else:
+        stop = _sparse_stopper(graph, mass, rate, tol / 2, width, reporting)
+    if bool(xp.all(walkable)):
+        return lambda starts: stop(starts / mass[:, None]) * mass[:, None]
+    # A walker on an isolated vertex returns to the start at once, as in NetworkX.
+    mass_kept = xp.where(walkable, mass, 1 - alpha)
+
+    def rank(starts: Array) -> Array:
+        ranks = stop(starts / mass[:, None]) * mass_kept[:, None]
+        return ranks / xp.sum(ranks, axis=0)
+
+    return rank
+
+
+def _dense_stopper(graph: Graph, mass: Array, rate: float) -> Callable[[Array], Array]:
+    backend = graph.home
+    moves = dense_weights(graph.adjacency) / backend.to_host(mass)[:, None]
+    operator = np.diag(moves.sum(axis=1) + rate) - moves
+    return lambda block: backend.asarray(np.linalg.solve(operator, rate * backend.to_host(block)))
+
+
+def _sparse_stopper(
+    graph: Graph, mass: Array, rate: float, tol: float, width: int, reporting: bool
+) -> Callable[[Array], Array]:
+    layout, xp = fast_layout(graph), graph.home.xp
+    multigrid = rate < LONG_WALK and layout.geometric and layout.components.count == 1
+    walk = Problem.of(layout, seed=0, mass=layout.arrange(mass))
+    resolvent = Resolvent(walk, rate, width, multigrid=multigrid)
+
+    def stop(densities: Array) -> Array:
+        try:
+            stopped = resolvent(layout.arrange(densities), tol, "Ranking" if reporting else None)
+        except ConvergenceError as error:
+            raise ConvergenceError(f"{error} Use a lower alpha or a higher tol.") from None
+        return layout.restore(xp.maximum(stopped, 0.0))
+
+    return stop
