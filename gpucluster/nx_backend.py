@@ -118,7 +118,7 @@ def _second_eigenpair(
         modes = solve(problem, 1, settings, tol=tol).modes
         vector = modes.vectors * problem.mass[:, None] ** 0.5
         # The sign that puts the first nodes in the first half of a bisection.
-        vector = -to_host(fix_signs(layout.restore(vector)))[:, 0]
+        vector = -to_host(layout.restore(fix_signs(vector, layout.ids)))[:, 0]
         value = float(modes.values[0]) * (1.0 if normalized else graph.unit)
         return value, vector / np.linalg.norm(vector)
 

@@ -10,7 +10,7 @@ from ..errors import ConvergenceError
 from ..graph import Graph, borrow_graph
 from ..graph.layout import Layout, fast_layout, plain_layout
 from ..graph.rows import spread
-from ..spectral.eigen import GAP_TOL, fix_signs
+from ..spectral.eigen import GAP_TOL
 from ..spectral.problem import Problem
 from ..spectral.solve import Settings, Solution, solve
 from .balance import Balance
@@ -19,7 +19,7 @@ from .refinement.search import refined
 from .result import Cut
 from .sides import checked, require_two_sides, smaller_side
 from .starts import fresh_sides, spectral_sides
-from .sweep import rounded_order, sweep
+from .sweep import fiedler_order, sweep
 
 BETTER = 1 - 1e-9
 """A refined cut replaces the one it came from only if it is lower by more than rounding."""
@@ -121,8 +121,7 @@ class _Cutting:
         """The cut that the eigenvectors of the component ``part`` lead to."""
         report("Sweeping")
         balance = self.balance
-        fiedler = layout.arrange(fix_signs(layout.restore(solution.modes.vectors)))[:, 0]
-        order = rounded_order(layout, fiedler)
+        order = fiedler_order(layout, solution)
         best = sweep(layout, order, balance.prefixes(layout, order))
         evidence = known or _evidence(solution) | {"profile": balance.graph.deliver(best.profile)}
 

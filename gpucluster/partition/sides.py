@@ -53,10 +53,10 @@ def smaller_side(graph: Graph, layout: Layout, side: Array, **evidence: Any) -> 
     """
     xp = layout.backend.xp
     weight, inside, outside = measure(layout.matrix, layout.degree, side)
-    mask, walkable = layout.restore(side), layout.restore(layout.degree > 0)
+    walkable = layout.degree > 0
     if abs(inside - outside) <= EQUAL * inside:
-        flip = not bool(mask[int(xp.argmax(xp.astype(walkable, xp.int8)))])
+        flip = not bool(side[int(xp.argmin(xp.where(walkable, layout.ids, layout.n)))])
     else:
         flip = inside > outside
     measures = Measures(weight, outside, inside) if flip else Measures(weight, inside, outside)
-    return Cut.of(graph, (~mask if flip else mask) & walkable, measures, **evidence)
+    return Cut.of(graph, layout.restore((~side if flip else side) & walkable), measures, **evidence)

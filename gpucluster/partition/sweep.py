@@ -10,6 +10,8 @@ from ..errors import InputError
 from ..graph import Graph, borrow_graph
 from ..graph.layout import Layout, plain_layout
 from ..graph.rows import positions
+from ..spectral.eigen import fix_signs
+from ..spectral.solve import Solution
 from .boundary import measure
 from .result import Cut
 from .sides import require_two_sides, smaller_side
@@ -41,16 +43,21 @@ def sweep(layout: Layout, order: Array, allowed: Array | None = None) -> Sweep:
     """The prefix of least conductance, among those that a mask over the n − 1 prefixes allows."""
     backend, n = layout.backend, layout.n
     xp, rank = backend.xp, positions(order, n)
-    before, after = _prefix_and_suffix_sums(xp.take(layout.degree, order))
-    volume, near = xp.minimum(before, after), before <= after
+    degree = xp.take(layout.degree, order)
+    running = xp.cumulative_sum(degree, axis=0)
+    middle = int(xp.count_nonzero(running[:-1] <= running[-1] / 2))
+    # The smaller side is the prefix up to the middle, and the suffix after it.
+    volume = xp.concat([running[:middle], _suffix_sums(degree, middle)])
+    empty = volume == 0
 
     def conductances(cap: float) -> Array:
         """Each cut is summed from the nearer end, with no edge counting for more than ``cap``."""
         change = backend.empty(n, xp.float64)
         _change_in_cut(n, *layout.matrix, rank, cap, change)
-        entering, leaving = _prefix_and_suffix_sums(change)
-        cut = xp.maximum(xp.where(near, entering, -leaving), 0.0)
-        return xp.where(volume > 0, cut, xp.inf) / xp.maximum(volume, 5e-324)
+        cut = xp.concat([xp.cumulative_sum(change[:middle], axis=0), _suffix_sums(change, middle)])
+        if bool(xp.any(empty)):
+            return xp.where(empty, xp.inf, xp.abs(cut)) / xp.where(empty, 1.0, volume)
+        return xp.abs(cut) / volume
 
     def best_of(profile: Array) -> tuple[int, float]:
         best = int(xp.argmin(profile if allowed is None else xp.where(allowed, profile, xp.inf)))
@@ -76,10 +83,10 @@ def sweep(layout: Layout, order: Array, allowed: Array | None = None) -> Sweep:
     return Sweep(order, rank, profile, best + 1, least)
 
 
-def _prefix_and_suffix_sums(values: Array) -> tuple[Array, Array]:
-    """The sums before and after each of the n − 1 gaps. Neither comes from a subtraction."""
+def _suffix_sums(values: Array, first: int) -> Array:
+    """What follows each position from ``first`` on. Subtracting from the total would cancel."""
     xp = backend_of(values).xp
-    return xp.cumulative_sum(values[:-1]), xp.flip(xp.cumulative_sum(xp.flip(values[1:])))
+    return xp.flip(xp.cumulative_sum(xp.flip(values[first:])[:-1], axis=0))
 
 
 @kernel
@@ -110,6 +117,11 @@ def rounded_order(layout: Layout, scores: Array) -> Array:
     _sort_key(layout.n, bits, layout.ids, id_mask, keys)
     ids = xp.sort(keys, stable=False) & id_mask
     return xp.take(layout.position, ids) if layout.renumbered else xp.astype(ids, layout.ids.dtype)
+
+
+def fiedler_order(layout: Layout, solution: Solution) -> Array:
+    """The rows in the order of the second eigenvector."""
+    return rounded_order(layout, fix_signs(solution.modes.vectors, layout.ids)[:, 0])
 
 
 def sweep_cut(

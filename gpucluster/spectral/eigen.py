@@ -116,7 +116,7 @@ def _eigenpairs(
 
     def job(moved: Graph) -> Eigenpairs:
         def result(modes: Modes, iterations: int) -> Eigenpairs:
-            gaps, vectors = np.clip(modes.values / 2, 0, 1), graph.deliver(fix_signs(modes.vectors))
+            gaps, vectors = np.clip(modes.values / 2, 0, 1), graph.deliver(modes.vectors)
             name, notes = moved.home.name, session_notes()
             return Eigenpairs(gaps, vectors, modes.residuals / 2, iterations, name, graph, notes)
 
@@ -156,7 +156,8 @@ def _walk_modes(
     values = np.concatenate([modes.values for modes in gathered])
     first = np.argsort(np.maximum(values, 0), stable=True)[:k]
     vectors = xp.concat([modes.vectors for modes in gathered], axis=1)
-    vectors = layout.restore(xp.take(vectors, backend.asarray(first), axis=1))
+    vectors = xp.take(vectors, backend.asarray(first), axis=1)
+    vectors = layout.restore(fix_signs(vectors, layout.ids))
     residuals = np.concatenate([modes.residuals for modes in gathered])
     return Modes(values[first], vectors, residuals[first]), iterations, failure
 
@@ -175,12 +176,14 @@ def _constant_modes(layout: Layout, masks: list[Array]) -> Modes:
     return Modes(np.zeros(len(columns)), xp.stack(columns, axis=1), np.zeros(len(columns)))
 
 
-def fix_signs(vectors: Array) -> Array:
+def fix_signs(vectors: Array, ids: Array) -> Array:
     """Flip columns so that in each, the first entry of over 0.4 of the largest size is positive.
 
-    The largest itself would not do: on a symmetric graph, rounding picks between its two ends.
+    First means by ``ids``. The largest itself would not do: on a symmetric graph, rounding picks
+    between its two ends.
     """
     xp = backend_of(vectors).xp
     size = xp.abs(vectors)
-    first = xp.argmax(xp.astype(size > 0.4 * xp.max(size, axis=0), xp.int8), axis=0)
+    large = size > 0.4 * xp.max(size, axis=0)
+    first = xp.argmin(xp.where(large, ids[:, None], ids.shape[0]), axis=0)
     return vectors * xp.sign(xp.take_along_axis(vectors, first[None, :], axis=0))

@@ -13,12 +13,13 @@ from ..graph.rows import positions, row_lengths
 from .problem import Problem
 
 MOST_NEIGHBOURS = 3
+"""The kernels below spell this many out."""
 WORTHWHILE = 0.2
 """The share of the vertices that a level must remove to repay its cost in each cycle."""
 ROUNDS = 2
 """Each round picks more vertices, none adjacent to another."""
 
-KEPT, UNDECIDED, CHOSEN = 0, 1, 2
+DECIDED = 2**31 - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,25 +99,29 @@ def _substitute(
 
 
 @kernel
-def _choose(i: int, indptr: Array, indices: Array, keys: Array, state: Array, out: Array) -> None:
-    """An undecided vertex is chosen if it comes before its undecided neighbours (Luby, 1986)."""
-    wins = state[i] == UNDECIDED
-    if wins:
-        length = indptr[i + 1] - indptr[i]
-        for p in range(indptr[i], indptr[i + 1]):
-            j = indices[p]
-            other = indptr[j + 1] - indptr[j]
-            first = (length < other) | ((length == other) & (keys[i] < keys[j]))
-            wins = wins & (first | (state[j] != UNDECIDED))
-    out[i] = wins
+def _choose(i: int, indptr: Array, indices: Array, priority: Array, chosen: Array) -> None:
+    """A vertex is chosen if it comes before its undecided neighbours (Luby, 1986)."""
+    if priority[i] != DECIDED:
+        start, last = int64(indptr[i]), int64(indptr[i + 1]) - 1
+        rival = min(priority[indices[start]], priority[indices[min(start + 1, last)]])
+        chosen[i] = priority[i] < min(rival, priority[indices[last]])
 
 
 @kernel
-def _settle(i: int, indptr: Array, indices: Array, wins: Array, state: Array) -> None:
-    if wins[i]:
-        state[i] = CHOSEN
-        for p in range(indptr[i], indptr[i + 1]):
-            state[indices[p]] = KEPT
+def _settle(i: int, indptr: Array, indices: Array, chosen: Array, priority: Array) -> None:
+    if chosen[i]:
+        start, last = int64(indptr[i]), int64(indptr[i + 1]) - 1
+        priority[i] = DECIDED
+        priority[indices[start]] = DECIDED
+        priority[indices[min(start + 1, last)]] = DECIDED
+        priority[indices[last]] = DECIDED
+
+
+@kernel
+def _prioritise(i: int, indptr: Array, keys: Array, eligible: Array, out: Array) -> None:
+    """Fewest neighbours first, then at random."""
+    rank = int64(indptr[i + 1] - indptr[i]) * 2**28 + int64(keys[i] >> np.uint64(36))
+    out[i] = DECIDED + (rank - DECIDED) * int64(eligible[i])
 
 
 @kernel
@@ -165,30 +170,36 @@ def _bypass(
     new_indices: Array,
     new_weights: Array,
 ) -> None:
-    """Write a kept row with two entries, to the other neighbours, for each removed neighbour."""
-    i = kept[k]
-    heir = int64(heir_indptr[k])
-    q = int64(new_indptr[k])
-    for p in range(indptr[i], indptr[i + 1]):
-        j = indices[p]
-        if number[j] >= 0:
-            new_indices[q] = number[j]
-            new_weights[q] = weights[p]
-            q += 1
-        else:
-            share = weights[p] / diagonal[j]
-            heir_indices[heir] = j
-            heir_shares[heir] = share
-            heir += 1
-            start = int64(indptr[j])
-            last = int64(indptr[j + 1]) - 1
-            for slot in range(MOST_NEIGHBOURS - 1):
-                # Step over the entry for i. Past the row's end, a loop stands in, to be dropped.
-                r = start + slot
-                r += int64((indices[start] == i) | (indices[min(r, last)] == i))
-                new_indices[q] = int64(number[indices[min(r, last)]]) if r <= last else k
-                new_weights[q] = share * weights[min(r, last)]
-                q += 1
+    """Write a kept row with two entries, to the other neighbours, for each removed neighbour.
+
+    Choices are made by arithmetic, since branches on them could not be predicted.
+    """
+    i, first_heir = kept[k], int64(heir_indptr[k])
+    n_heirs = heir_indptr[k + 1] - first_heir
+    q, parked = int64(new_indptr[k]), new_indptr[k + 1] - n_heirs
+    back = parked
+    for p in range(indptr[i], indptr[i + 1]):  # removed neighbours wait at the row's end
+        gone = int64(number[indices[p]] < 0)
+        place = q + (back - q) * gone
+        new_indices[place] = number[indices[p]] + (indices[p] + 1) * gone
+        new_weights[place] = weights[p]
+        q += 1 - gone
+        back += gone
+    for heir in range(n_heirs):
+        j = new_indices[parked + heir]
+        share = new_weights[parked + heir] / diagonal[j]
+        heir_indices[first_heir + heir] = j
+        heir_shares[first_heir + heir] = share
+        start, last = int64(indptr[j]), int64(indptr[j + 1]) - 1
+        passed = int64(indices[start] == i)
+        one = start + passed
+        two = start + 1 + (passed | int64(indices[min(start + 1, last)] == i))
+        # Past the row's end the last neighbour stands in, with no weight.
+        new_indices[q] = number[indices[min(one, last)]]
+        new_weights[q] = share * weights[min(one, last)] * int64(one <= last)
+        new_indices[q + 1] = number[indices[min(two, last)]]
+        new_weights[q + 1] = share * weights[min(two, last)] * int64(two <= last)
+        q += 2
 
 
 def eliminate(problem: Problem, protected: Array) -> Elimination | None:
@@ -230,11 +241,13 @@ def _independent_set(problem: Problem, protected: Array) -> Array | None:
     eligible = (row_lengths(matrix) <= MOST_NEIGHBOURS) & ~protected & (problem.diagonal > 0)
     if int(xp.count_nonzero(eligible)) < WORTHWHILE * n:
         return None
-    state, wins = xp.astype(eligible, xp.int8), backend.empty(n, xp.bool)
-    for _ in range(ROUNDS):
-        _choose(n, matrix.indptr, matrix.indices, problem.keys, state, wins)
-        _settle(n, matrix.indptr, matrix.indices, wins, state)
-    return state == CHOSEN
+    priority, chosen = backend.empty(n, xp.int32), backend.zeros(n, xp.bool)
+    _prioritise(n, matrix.indptr, problem.keys, eligible, priority)
+    for done in range(ROUNDS):
+        if done:
+            _settle(n, matrix.indptr, matrix.indices, chosen, priority)
+        _choose(n, matrix.indptr, matrix.indices, priority, chosen)
+    return chosen
 
 
 def _allocate(backend: Backend, lengths: Array) -> Csr:

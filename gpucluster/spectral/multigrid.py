@@ -21,11 +21,13 @@ from .problem import Problem
 
 DAMPING = 0.8
 """The share of a full walk step that smoothing takes. At 1, bipartite graphs would oscillate."""
-SHRINK = 2.5
-"""A level is visited twice once it has this many times fewer entries than the last such level."""
+SHRINK = 2.2
+"""A level is visited twice if it and those below have this many times fewer entries than the
+last such level. Less converges in fewer, dearer cycles."""
 MOST_VISITS = 8
 """Bounds the visits to the small levels, which cost launches more than work."""
-SWEEPS, BULK = 3, 0.3
+SWEEPS, BULK = 2, 0.2
+"""Without a hierarchy: the smoothing steps an iteration, and the least μ that they aim to damp."""
 FLOOR = 1e-15
 """Eigenvalues are inverted as if they were at least this, lest rounding errors be blown up."""
 
@@ -33,7 +35,7 @@ Step = Callable[[], None]
 
 
 def smoothing_preconditioner(problem: Problem, width: int, dtype: Any) -> Preconditioner:
-    """Division by the degree, which is all that a wide gap needs."""
+    """A few walk steps of Chebyshev lengths, which is all that a wide gap needs."""
     backend, inverse = problem.backend, _inverse_diagonal(problem, 0)
     b, *blocks = (backend.empty((problem.n, width), dtype) for _ in range(3))
     nodes = np.cos(np.pi * (np.arange(SWEEPS) + 0.5) / SWEEPS)
@@ -80,7 +82,8 @@ class _Cycle:
             return self._eliminated(level, b, x, coarse_b, coarse_x, solve)
         if depth + 1 == len(self._hierarchy.levels):
             return self._smoothed(level, b, x, coarse_b, coarse_x, self._dense(coarse_b, coarse_x))
-        twice = level.coarse.matrix.n_entries * SHRINK <= entries and visits < MOST_VISITS
+        below = sum(lower.fine.matrix.n_entries for lower in self._hierarchy.levels[depth + 1 :])
+        twice = below * SHRINK <= entries and visits < MOST_VISITS
         if twice:
             visits, entries = 2 * visits, level.coarse.matrix.n_entries
         guess = self.block(level.coarse)

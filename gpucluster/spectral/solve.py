@@ -15,6 +15,7 @@ from .lobpcg import lobpcg
 from .multigrid import multigrid_preconditioner, smoothing_preconditioner
 from .power import power_iteration
 from .problem import Modes, Problem
+from .smoothing import SMOOTHABLE, smooth
 from .start import coarse_start, random_start
 from .stopping import ROUNDING, residual_shortfall, value_shortfall
 
@@ -151,18 +152,41 @@ class _Run:
         settled = self.accuracy >= SINGLE_ACCURACY
         if settled and not polish:
             return self._solution(block, block)
-        xp = problem.backend.xp
         alone = settled and self.count == 1  # the spare vectors have done their work
         accuracy = None if alone else self.accuracy
-        start = xp.astype(block.vectors[:, :1] if alone else block.vectors, xp.float64)
-        final = self._converge(_steps(problem, hierarchy, start), accuracy, self.tol)
+        final, xp = _leading(block, 1) if alone else block, problem.backend.xp
+        final = replace(final, vectors=xp.astype(final.vectors, xp.float64))
+        if alone and hierarchy is not None and final.values[0] < NARROW * problem.scale:
+            block = self._lifted(block)
+            return self._solution(self._smoothed(hierarchy, final), block)
         if self.skipped:
-            block, start = self._lifted(block), final.vectors
-            for level in reversed(self.skipped):
-                start = level.lift(final.values, start)
-            self.skipped = []
-            final = self._converge(_steps(self.problem, self.hierarchy, start), accuracy, self.tol)
+            final = self._converge(_steps(problem, hierarchy, final.vectors), accuracy, self.tol)
+            block = self._lifted(block)
+        steps = _steps(self.problem, self.hierarchy, self._unskipped(final.values, final.vectors))
+        final = self._converge(steps, accuracy, self.tol)
         return self._solution(final, block if alone else final)
+
+    def _smoothed(self, hierarchy: Hierarchy, mode: Modes) -> Modes:
+        """One vector with a settled value, brought to its residual by smoothing if that will do."""
+        problem, near = hierarchy.finest, self.tol * SMOOTHABLE / 2
+        if residual_shortfall(mode, 1, self.tol, problem.scale) > SMOOTHABLE:
+            mode = self._converge(_steps(problem, hierarchy, mode.vectors), None, near)
+        for target in (near, self.tol):
+            shortfall = residual_shortfall(mode, 1, self.tol, problem.scale)
+            x = smooth(problem, mode.values[0], mode.vectors, shortfall)
+            if self.skipped:  # the residual is on the kept vertices, and counts for more up there
+                x = smooth(self.problem, mode.values[0], self._unskipped(mode.values, x), 2)
+            problem = self.problem
+            mode = self._converge(_steps(problem, self.hierarchy, x), None, target)
+            if residual_shortfall(mode, 1, self.tol, problem.scale) <= 1:
+                break
+        return mode
+
+    def _unskipped(self, values: np.ndarray, vectors: Array) -> Array:
+        """Eigenvectors taken up through the skipped eliminations, where the work then goes on."""
+        while self.skipped:
+            vectors = self.skipped.pop().lift(values, vectors)
+        return vectors
 
     def _lifted(self, modes: Modes) -> Modes:
         return replace(modes, vectors=prolong(self.skipped, modes.vectors))
