@@ -11,7 +11,11 @@ from .rules import Rules, count
 _FIRST_END = {"source", "src", "from", "origin", "start", "sender", "head", "parent", "citing"}
 _SECOND_END = {"target", "tgt", "dst", "dest", "destination", "to", "end", "receiver"}
 _SECOND_END |= {"recipient", "tail", "child", "cited", "sink"}
-_VERTEX = {"node", "vertex", "id", "name", "user", "index", "idx", "no", "number", "key"}
+VERTEX_WORDS = frozenset(
+    """account actor airport author character city customer employee follower followee friend gene
+    id idx index item key manager member name neighbor neighbour no node number page paper person
+    product protein station symbol user vertex word""".split()  # noqa: SIM905
+)
 _WEIGHT = {"weight", "weights", "wt", "w", "gewicht", "poids", "peso"}
 _OVERALL = {"combined", "total", "overall", "final"}
 _SCORE = {"score", "strength", "similarity", "affinity", "confidence", "value", "count"}
@@ -39,22 +43,27 @@ def words(name: Any) -> list[str]:
 
 
 def named_ends(header: Sequence[Any]) -> tuple[int, int] | None:
-    """The columns that are called source and target, from and to, node1 and node2, and so on."""
+    """The columns that are called source and target, from and to, gene1 and gene2, and so on."""
     parts = [words(name) for name in header]
-
-    def called(vocabulary: set[str]) -> list[int]:
-        stems = ["".join(word for word in name if word not in _VERTEX) for name in parts]
-        stems = [re.sub("(node|vertex)?(id)?$", "", stem) for stem in stems]
-        return [k for k, stem in enumerate(stems) if stem in vocabulary]
-
+    stems = ["".join(word for word in name if word not in VERTEX_WORDS) for name in parts]
+    stems = [re.sub("(node|vertex)?(id)?$", "", stem) for stem in stems]
+    found = []
     for first, second in ((_FIRST_END, _SECOND_END), ({"u"}, {"v"}), ({"1", "a"}, {"2", "b"})):
-        found = called(first), called(second)
-        if found[0] and found[1] and not str(header[found[0][0]]).isdigit():
-            # 'start' and 'end' after the first two columns are more likely times than vertices.
-            pair = min(found[0], key=lambda k: "start" in parts[k]), found[1][0]
-            if "start" not in parts[pair[0]] or pair[0] <= 1:
-                return pair[0], min(found[1], key=lambda k: "end" in parts[k])
-    return None
+        u, v = (
+            next(
+                (k for k, stem in enumerate(stems) if stem in side and _telling(k, parts[k])), None
+            )
+            for side in (first, second)
+        )
+        if u is not None and v is not None:
+            found.append((u, v))
+    return min(found, key=min, default=None)
+
+
+def _telling(position: int, name: list[str]) -> bool:
+    """Far to the right, a bare 'start' is more likely a time, and 'a' or 'v' a value."""
+    vague = len(name) == 1 and (name[0] in ("start", "end") or len(name[0]) == 1)
+    return not (vague and (position > 1 + (name[0] in ("end", "v", "b")) or name[0].isdigit()))
 
 
 def names_a_weight(name: Any) -> bool:

@@ -16,8 +16,10 @@ SAMPLE_LINES = 400
 SPACES = " "
 """As a delimiter: any run of spaces and tabs."""
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", SPACES: "spaces"}
-COMMENT = rb"[#%]|sep=.$"
-SPACED_COMMENT = rb"[#%]+(?:[ \t]|$)|sep=.$"
+SHEET_ERROR = r"#(?:N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)"
+COMMENT = rb"(?!%s)[#%%]|sep=.$|```" % SHEET_ERROR.encode()
+"""Also Excel's line that names the delimiter, and Markdown's fence."""
+SPACED_COMMENT = rb"[#%]+(?:[ \t]|$)|sep=.$|```"
 """The comments of a file whose names may start with # or %."""
 LINES_IN_A_CELL = 100
 """How far back a block's end moves to get out of a quoted cell."""
@@ -68,7 +70,7 @@ class Dialect:
     delimiter: str = SPACES
     comment: bytes = COMMENT
     """A pattern for how a comment line starts."""
-    marks: bytes = b"#%="
+    marks: bytes = b"#%=`"
     """Every comment holds one of these bytes, so a block without them needs no search."""
 
     def tidy(self, block: bytes) -> bytes:

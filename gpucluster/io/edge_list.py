@@ -1,6 +1,8 @@
 """Edge lists: a line for each edge, with any delimiter, with or without a header."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -46,7 +48,9 @@ def read(data: bytes, request: Request) -> Pairs:
     names, u, v = number_vertices(*ends)
     notes = choice.notes + _comment_notes(table, len(u))
     if len(u) and not isinstance(ends[0], np.ndarray):
-        names, u, v = _as_typed(names, u, v)
+        if (respelled := _respelled(names.array)) is not None:
+            names, row, _ = number_vertices(respelled, respelled)
+            u, v = row[u], row[v]
         notes += refuse_lookalike_ids(names, u, v, table)
     elif len(u) and request.header is None and table.header is None:
         _refuse_counts(names, u, v, table)
@@ -124,21 +128,23 @@ def _comment_notes(table: Table, n_rows: int) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _as_typed(names: Names, u: np.ndarray, v: np.ndarray) -> tuple[Names, np.ndarray, np.ndarray]:
-    """Text ids as huge integers if they all are, or freed of the guard against formulas."""
-    texts = names.array
-    if all(map(PLAIN_INTEGER.fullmatch, texts)):
-        changed: list[Any] = list(map(int, texts))
-    else:
-        # They are sorted, and whatever starts like a formula or a guard comes before 'A'.
-        early = texts[: np.searchsorted(texts, "A")].tolist()
-        plain = [from_text_cell(name) for name in early]
-        bare = (name for name in early if FORMULA.match(name) and not is_number(name))
-        if plain == early or any(from_text_cell(name) == name for name in bare):
-            return names, u, v
-        changed = plain + texts[len(early) :].tolist()
-    names, row, _ = number_vertices(changed, changed)
-    return names, row[u], row[v]
+def _respelled(texts: np.ndarray) -> list[Any] | None:
+    """What sorted text ids stand for, unless each stands for itself."""
+    if all(map(PLAIN_INTEGER.fullmatch, texts)):  # too large for 64 bits
+        return list(map(int, texts))
+    # Whatever starts like a formula, or like the guard against one, comes before 'A'.
+    given = texts.tolist()
+    early = given[: np.searchsorted(texts, "A")]
+    formulas = [name for name in filter(FORMULA.match, early) if not is_number(name)]
+    names = given
+    if formulas and all(from_text_cell(name) != name for name in formulas):
+        names = [*map(from_text_cell, early), *given[len(early) :]]
+    if not unicodedata.is_normalized("NFC", "\n".join(names)):
+        # One name may come both with whole accented letters and with separate accents.
+        whole = [unicodedata.normalize("NFC", name) for name in names]
+        spellings = Counter(whole)
+        names = [w if spellings[w] > 1 else name for w, name in zip(whole, names, strict=True)]
+    return None if names is given else names
 
 
 def _refuse_counts(names: Names, u: np.ndarray, v: np.ndarray, table: Table) -> None:

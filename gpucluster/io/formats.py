@@ -62,6 +62,8 @@ def _parse(
     source: Source, name: str | None, encoding: str | None, request: Request
 ) -> tuple[Reading | Pairs, dict[str, Any]]:
     data, suffix, compression = load(source)
+    if not data:
+        raise InputError("It is empty, so there are no edges.")
     how: dict[str, Any] = {"compression": compression}
     if name is None and data.startswith(b"PAR1\x15"):
         name = "parquet"

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..graph.columns import named_ends, words
+from ..graph.columns import VERTEX_WORDS, named_ends, names_a_weight, words
 from .dialect import SAMPLE_LINES, SPACES, Dialect, is_number
 
 MAX_TITLE_ROWS = 30
@@ -15,11 +15,6 @@ NEARBY = 2**20
 MAX_MATCHES = 2_000
 
 _MISSING = {"", "na", "n/a", "null", "none", "-"}
-_NOUNS = set(
-    """account actor airport author character city customer employee follower followee friend gene
-    id item manager member name neighbor neighbour node page paper person product protein station
-    user vertex word""".split()  # noqa: SIM905
-)
 
 
 class Start(NamedTuple):
@@ -60,9 +55,10 @@ class Head:
                     return k
                 if plain and used == 2:
                     raise self._unclear(k)
-                if plain or not (
-                    used or (self._like_the_rest(names, ends) and names != ["u", "v"])
-                ):
+                if plain or (not used and any(map(names_a_weight, cells[2:]))):
+                    return k
+                alike = self._like_the_rest(names, ends) and names != ["u", "v"]
+                if not (used or alike or k == len(self.rows) - 1 or any(map(is_number, cells))):
                     return k
             if sum(map(bool, cells)) > 1 and (
                 all(map(is_number, cells[:2])) or self._uses(cells, (0, 1), NEARBY)
@@ -86,8 +82,9 @@ class Head:
         cells = self.rows[k]
         if k == len(self.rows) - 1 or len(cells) < 2:
             return False
-        if not cells[0] and all(column(self.rows[k + 1 :], 0)):  # above pandas' row numbers
-            return True
+        if not cells[0] and all(labels := column(self.rows[k + 1 :], 0)):  # pandas' row labels
+            counted = cells[1:] == [str(k) for k in range(len(cells) - 1)]
+            return len(set(labels)) == len(labels) and (counted or not any(map(is_number, cells)))
         ends = [cell for cell in cells if cell][:2]
         if len(ends) < 2 or any(is_number(cell) or cell.lower() in _MISSING for cell in ends):
             return False
@@ -100,7 +97,11 @@ class Head:
         first, second = map(words, ends)
         paired = first[:-1] == second[:-1] and first[-1:] + second[-1:] in (["1", "2"], ["a", "b"])
         coded = all(re.search(r"\d", cell) for row in self.body for cell in row[:2])
-        if paired or {*first, *second} & _NOUNS or (coded and not re.search(r"\d", "".join(ends))):
+        if (
+            paired
+            or {*first, *second} & VERTEX_WORDS
+            or (coded and not re.search(r"\d", "".join(ends)))
+        ):
             return True
         # Two names that never come again: a header, or an edge that touches no other.
         uses = Counter(cell for row in self.rows[k + 1 :] for cell in row[:2])

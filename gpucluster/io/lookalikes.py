@@ -1,18 +1,23 @@
 """Files that would pass for an edge list and give the wrong graph."""
 
 import re
+import unicodedata
 
 import numpy as np
 
 from ..errors import InputError
 from ..graph.names import Names
 from .cells import Table
-from .dialect import COMMENT, is_number
+from .dialect import COMMENT, SHEET_ERROR, is_number
 from .header import column
 from .values import PLAIN_INTEGER
 
 FEW_WORDS = 5
 """Up to this many words among integer ids are more likely mistakes than names."""
+TYPED_BY_HAND = 50_000
+"""Among more names than this, looking for two spellings of one is not worth its time."""
+
+_NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?([eE][+-][0-9]+)?")
 
 
 def refuse_lookalike_layout(text: bytes, header: list[str] | None, body: list[list[str]]) -> None:
@@ -63,22 +68,31 @@ def refuse_lookalike_ids(
     # The names are sorted, so those with the same first character lie together.
     tags, after_tags, digits, after_digits = np.searchsorted(texts, ["#", "&", "0", ":"])
     tagged = [k for k in range(tags, after_tags) if re.match(r"[#%]\w", texts[k])]
+    for row in (k for k in tagged if re.fullmatch(SHEET_ERROR, texts[k])):
+        raise InputError(
+            f"The spreadsheet error {texts[row]} stands for a vertex on {line_with(row)}."
+        )
     if tagged and table.dialect.comment == COMMENT and (hidden := _hidden_line(table)):
         raise InputError(
             f"Line {hidden:,} could be a comment or an edge, since {line_with(tagged[0])} has a "
             f"vertex {texts[tagged[0]]!r}. Quote such names, or put a space after a comment's mark."
         )
-    numerals = texts[digits:after_digits].tolist()
-    whole = [name for name in numerals if PLAIN_INTEGER.fullmatch(name.removesuffix(".0"))]
-    if len(whole) == len(texts) and len({name.removesuffix(".0") for name in whole}) < len(whole):
-        name = next(n for n in whole if n.endswith(".0") and names.find(n[:-2]) is not None)
-        raise InputError(
-            f"The ids {name[:-2]!r} and {name!r} ({line_with(names.find(name) or 0)}) would be two "
-            "vertices. Save both columns as integers."
-        )
+    numerals = list(filter(_NUMERAL.fullmatch, texts[digits:after_digits]))
+    whole = set(filter(PLAIN_INTEGER.fullmatch, numerals))
+    for name in numerals if len(numerals) == len(texts) else ():
+        if not name.isdigit() and (plain := f"{float(name):.17g}") in whole:
+            raise InputError(
+                f"The ids {plain!r} and {name!r} ({line_with(names.find(name) or 0)}) would be two "
+                "vertices. Save both columns as integers."
+            )
     if 0 < len(texts) - len(whole) <= min(FEW_WORDS, len(whole) // 2):
         row = next(k for k, name in enumerate(texts) if not PLAIN_INTEGER.fullmatch(name))
         return (f"read the ids as text, because of {texts[row]!r} on {line_with(row)}",)
+    spelling: dict[str, str] = {}
+    for name in texts if len(texts) <= TYPED_BY_HAND else ():
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if (other := spelling.setdefault(key, name)) != name:
+            return (f"kept apart names that look alike, such as {other!r} and {name!r}",)
     return ()
 
 

@@ -49,7 +49,7 @@ class Pairs:
 
     def build(self) -> Reading:
         report("Building the graph")
-        options = asdict(self.rules) | {"direction": self.direction, "notes": self.notes}
+        options: Any = asdict(self.rules) | {"direction": self.direction, "notes": self.notes}
         graph = from_pairs(self.names, self.u, self.v, self.w, place=self.place, **options)
         return Reading(graph, self.how)
 

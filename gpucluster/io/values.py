@@ -108,7 +108,7 @@ def require_vertex_numbers(values: np.ndarray, n: int) -> None:
 def numbers(blocks: list[Any], *, semicolons: bool = False, hint: str = "") -> np.ndarray:
     """A whole column as float64, whichever mark its writer used for decimals and thousands."""
     starts = np.cumsum([0, *map(len, blocks)]).tolist()
-    values = np.empty(starts[-1])
+    values, blocks = np.empty(starts[-1]), concurrently(_without_spaces, blocks)
     grouping = _grouping_mark(blocks, starts, semicolons)
 
     def convert(k: int) -> None:
@@ -132,6 +132,14 @@ def numbers(blocks: list[Any], *, semicolons: bool = False, hint: str = "") -> n
 
     concurrently(convert, [k for k, cells in enumerate(blocks) if len(cells)])
     return values
+
+
+def _without_spaces(cells: Any) -> Any:
+    """1 234,5 and 1'234.5 without the marks that can only separate thousands."""
+    if len(cells) == 0 or text_buffers(cells)[1].view(np.int8).min() > ord("'"):
+        return cells
+    grouped = pc.match_substring_regex(cells, r"^\d{1,3}([\pZ'’]\d{3})+([.,]\d*)?$")
+    return pc.if_else(grouped, pc.replace_substring_regex(cells, r"[\pZ'’]", ""), cells)
 
 
 def _first_non_number(cells: Any) -> int:

@@ -1,5 +1,6 @@
 """Each format's standard form of a graph, and what it cannot hold."""
 
+import unicodedata
 from collections.abc import Callable
 from typing import IO, Any
 
@@ -43,6 +44,8 @@ def edge_list(file: IO[bytes], graph: Graph, suffix: str) -> None:
     for text in texts:
         if not text or text != text.strip() or any(char in text for char in "\n\r\0\ufeff"):
             raise InputError(f"An edge list cannot hold the name {text!r}. Write .parquet.")
+    if len({unicodedata.normalize("NFC", text) for text in texts}) < len(set(texts)):
+        raise InputError("An edge list cannot tell apart names that look the same. Write .parquet.")
     table = _edge_table(graph, as_cells(graph.names), "An edge list")
     delimiter = {".csv": ",", ".tsv": "\t", ".tab": "\t"}.get(suffix, " ")
     # Readers of space-separated lists expect no header, but skip a comment.
