@@ -19,7 +19,7 @@ from ..measure import isolated
 
 PEERS = ("pandas", "pyarrow", "networkx", "networkit")
 EDGES_PER_VERTEX = 10
-MARKUP_SHARE = 100
+MARKUP_SHARE = 300
 """GML, GraphML and Pajek are timed on a graph this many times smaller."""
 
 

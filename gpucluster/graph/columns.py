@@ -136,9 +136,8 @@ def choose_columns(
         weight = _named_weight(header, further, samples)
         if weight is not None and rules.weights is None and set(words(header[weight])) & _LENGTH:
             notes = (f"{header[weight]!r} was read as closeness; --weights invert uses 1/length",)
-    if weight is None and (rules.weights == "invert" or rules.min_weight is not None):
-        option = "weights='invert'" if rules.weights == "invert" else "min_weight"
-        raise InputError(f"{option} needs a column of weights, and none was found.")
+    if weight is None:
+        rules.require_weights()
     if unused := [k for k in further if k != weight and samples[k] is not None]:
         listed = ", ".join(repr(header[k]) if header else str(k + 1) for k in unused[:8])
         notes += (f"ignored {count(len(unused), 'numeric column')}: {listed}",)

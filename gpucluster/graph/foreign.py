@@ -13,7 +13,7 @@ from .core import Graph
 from .ids import names_of, number_vertices, objects
 from .matrices import from_dense
 from .names import Names
-from .rules import Rules, count, directed_error
+from .rules import Direction, Rules, count, directed_error
 
 SAMPLE_ROWS = 1_000
 
@@ -78,7 +78,7 @@ def from_attributes(
         )
         if missing:
             notes += (f"gave the weight 1 to {count(missing, 'edge')} without one",)
-    direction: Any = "directed" if directed else "undirected"
+    direction: Direction = "directed" if directed else "undirected"
     return from_pairs(names, u, v, weights, direction=direction, notes=notes, **asdict(rules))
 
 

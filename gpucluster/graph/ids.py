@@ -6,13 +6,14 @@ import numpy as np
 
 from ..backend import CPU, Array, backend_of, concurrently, to_host
 from ..errors import InputError
+from .hashing import PIECE, factorize, integer_prints, text_order, text_prints
 from .names import Names
 from .rows import index_dtype
 
 TABLE_SLOTS_PER_ID = 4
 """Integer ids are looked up in a plain table while it has at most this many slots for each."""
 HASH_FROM = 20_000
-"""Fewer ids than this are numbered by a dict, which spares importing Arrow."""
+"""Fewer ids than this are numbered by a dict, which spares compiling."""
 
 
 def on_device(data: Any) -> bool:
@@ -55,7 +56,9 @@ def number_vertices(u: Any, v: Any) -> tuple[Names, Array, Array]:
         low, high = int(min(u.min(), v.min())), int(max(u.max(), v.max()))
         if high - low < TABLE_SLOTS_PER_ID * 2 * sizes[0]:
             return _number_by_table(u, v, low, high)
-    return (sizes[0] >= HASH_FROM and _number_by_arrow(u, v)) or _number_by_dict(u, v)
+        if sizes[0] >= HASH_FROM:
+            return _number_integers(u, v)
+    return (sizes[0] >= HASH_FROM and _number_texts(u, v)) or _number_by_dict(u, v)
 
 
 def _column(ids: Any) -> Any:
@@ -121,37 +124,53 @@ def _number_by_table(u: Array, v: Array, low: int, high: int) -> tuple[Names, Ar
     if present.all():
         return Names(range(base, high + 1)), u, v
     row = CPU.offsets(present, index_dtype(len(present)))
-    u, v = concurrently(row.__getitem__, (u, v))
-    return Names(np.flatnonzero(present) + base), u, v
+    return Names(np.flatnonzero(present) + base), *_looked_up(row, u, v)
 
 
-def _number_by_arrow(u: Any, v: Any) -> tuple[Names, Array, Array] | None:
-    """Hash ids that are all text or all integers. None if they are anything else."""
+def _number_integers(u: Array, v: Array) -> tuple[Names, Array, Array]:
+    pieces, numbers = factorize([u, v], integer_prints)
+    distinct = np.concatenate(pieces, dtype=np.int64)
+    order = np.argsort(distinct)
+    return Names(distinct[order]), *_renumbered(numbers, order)
+
+
+def _number_texts(u: Any, v: Any) -> tuple[Names, Array, Array] | None:
+    """None unless all ids are text."""
     import pyarrow as pa
-    import pyarrow.compute as pc
 
+    if not all(isinstance(ends[0], str | pa.Scalar) for ends in (u, v)):
+        return None
     try:
         columns = [pa.chunked_array([x]) if isinstance(x, np.ndarray) else x for x in (u, v)]
-    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+    except (pa.ArrowException, UnicodeError):
         return None
-    text = all(column.type in (pa.string(), pa.large_string()) for column in columns)
-    integers = all(pa.types.is_signed_integer(column.type) for column in columns)
-    if not (text or integers) or any(column.null_count for column in columns):
+    if any(c.null_count or c.type not in (pa.string(), pa.large_string()) for c in columns):
         return None
-    coded = concurrently(pc.dictionary_encode, columns)
-    kind = pa.large_string() if text else pa.int64()
-    first, second = (column.chunks[-1].dictionary.cast(kind) for column in coded)
-    both = pa.concat_arrays([first, second]).dictionary_encode()
-    order = pc.sort_indices(both.dictionary)
-    rank = np.empty(len(order), np.int32)
-    rank[np.asarray(order)] = np.arange(len(order), dtype=np.int32)
-    rows = np.split(rank[np.asarray(both.indices)], [len(first)])
+    pieces, numbers = factorize([*columns[0].chunks, *columns[1].chunks], text_prints)
+    distinct = pa.concat_arrays([piece.cast(pa.large_string()) for piece in pieces])
+    order = text_order(distinct)
+    names = Names(objects(distinct.take(order).to_pylist()))
+    return names, *_renumbered(numbers, order)
 
-    def renumber(side: int) -> np.ndarray:
-        return np.concatenate([rows[side][np.asarray(c.indices)] for c in coded[side].chunks])
 
-    u, v = concurrently(renumber, (0, 1))
-    return Names(both.dictionary.take(order).to_numpy(zero_copy_only=False)), u, v
+def _renumbered(numbers: np.ndarray, order: Any) -> tuple[Array, Array]:
+    """The two halves of ``numbers``, counted in this order."""
+    row = np.empty(len(order), index_dtype(len(order)))
+    row[order] = np.arange(len(order))
+    return _looked_up(row, *np.split(numbers, 2))
+
+
+def _looked_up(table: np.ndarray, u: np.ndarray, v: np.ndarray) -> tuple[Array, Array]:
+    """``table[u], table[v]``, a piece at a time, since NumPy first widens a whole index."""
+    out = np.empty((2, len(u)), table.dtype)
+
+    def look_up(start: int) -> None:
+        piece = slice(start, start + PIECE)
+        for ends, rows in zip((u, v), out, strict=True):
+            table.take(ends[piece], out=rows[piece], mode="clip")
+
+    concurrently(look_up, range(0, len(u), PIECE))
+    return out[0], out[1]
 
 
 def _number_by_dict(u: Any, v: Any) -> tuple[Names, Array, Array]:

@@ -76,6 +76,12 @@ class Rules:
                 f"not {self.column!r}."
             )
 
+    def require_weights(self) -> None:
+        """For input without weights: refuse the options that need them."""
+        if self.weights == "invert" or self.min_weight is not None:
+            option = "--weights invert" if self.weights == "invert" else "--min-weight"
+            raise InputError(f"{option} needs weights, and none were found.")
+
     def notes(self, tally: Tally, direction: Direction, *, weighted: bool) -> tuple[str, ...]:
         """What the rules changed. Raises if the input had to be symmetric and was not."""
         if self.require_symmetric and (uneven := tally.one_way + tally.far_from_equal):

@@ -1,5 +1,6 @@
 """Reads chosen columns of a text table: block by block on all threads, through Arrow's parser."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -14,7 +15,7 @@ from ..backend import concurrently, report
 from ..errors import InputError
 from ..graph.rules import count
 from .dialect import SPACES, Dialect, blocks, is_number, line_at
-from .values import BadCell, text_buffers
+from .values import BadCell, numbers, text_buffers
 
 SPACE, NEWLINE = b" \n"
 
@@ -53,6 +54,13 @@ class Table:
         self._ends = np.cumsum([len(columns[0]) for columns in parsed])
         return [[columns[k] for columns in parsed] for k in range(len(wanted))]
 
+    def numbers(self, column: list[Any], hint: str = "") -> np.ndarray:
+        """A column that has been read as text, as float64."""
+        try:
+            return numbers(column, semicolons=self.dialect.delimiter == ";", hint=hint)
+        except BadCell as bad:
+            raise InputError(f"Line {self.line_of(bad.row):,} {bad}") from None
+
     def line_of(self, row: int) -> int:
         """The line of a row that has been read."""
         block = int(np.searchsorted(self._ends, row, side="right"))
@@ -74,10 +82,8 @@ class Table:
         quoted, spaced = b'"' in block, self.dialect.delimiter == SPACES
         if quoted and (b"\t" in block if spaced else b' "' in block):
             return None
-        if self.header and (name := max(self.header, key=len).encode())[:1] in block:
-            first_cell = block.find(name)
-            if first_cell >= 0 and self._repeats_header(block, first_cell):
-                return None
+        if self._may_repeat_header(block):
+            return None
         block = block.replace(b"\t", b" ") if spaced else block
         columns = self._parse(block)
         if columns is None and spaced and not quoted:
@@ -86,9 +92,11 @@ class Table:
             return None  # an open quote may have swallowed lines
         return columns
 
-    def _repeats_header(self, block: bytes, offset: int) -> bool:
-        rows = self.dialect.rows(block[block.rfind(b"\n", 0, offset) + 1 :])
-        return any(cells == self.header for _, cells in rows)
+    def _may_repeat_header(self, block: bytes) -> bool:
+        names = [cell.encode() for cell in self.header or () if cell][:2]
+        if not names or not all(byte in block for byte in b"".join(names)):  # the quicker test
+            return False
+        return re.search(rb'[\s",;|]+'.join(map(re.escape, names)), block) is not None
 
     def _parse(self, block: bytes) -> list[Any] | None:
         names = [str(k) for k in range(self.width)]

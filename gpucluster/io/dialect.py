@@ -25,6 +25,8 @@ LINES_IN_A_CELL = 100
 """How far back a block's end moves to get out of a quoted cell."""
 
 _NUMBER = re.compile(r"[+-]?((\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?|nan|inf|infinity)", re.I | re.A)
+_QUOTED = r'(?<![^\s,;|])"(?:[^"\n]|"")*+"'
+_TAG_IN_SECOND_FIELD = re.compile(rb"(?m)^(?![#%]+\s)([^,;|\t\n]++[,;|\t]|[^\s,;|]++ ) *[#%]\w")
 _NETWORKX_WEIGHT = re.compile(rb"\{.*'weight': (?:np\.\w+\()?([^,)}]+).*\}$", re.M)
 _NETWORKX_DATA = re.compile(rb"(?<=[ \t,;])\{('.*)?\}$", re.M)
 
@@ -76,7 +78,8 @@ class Dialect:
     def tidy(self, block: bytes) -> bytes:
         """The same lines, with comments emptied and NetworkX's ``{'weight': 2}`` as ``2``."""
         if any(mark in block for mark in self.marks):
-            block = re.sub(rb"(?m)^[ \t]*(?:%s).*" % self.comment, b"", block)
+            block = re.sub(rb"\n[ \t]*(?m:%s).*" % self.comment, b"\n", b"\n" + block)[1:]
+        if any(mark in block and b"%c " % mark in block for mark in b"#%"):
             # Where names may hold spaces, only a number is known to end before a remark.
             last = rb"\S" if self.delimiter == SPACES else rb"\d"
             block = re.sub(rb'(?m)[ \t](?<=%s.)[ \t]*[#%%] [^"\n]*$' % last, b"", block)
@@ -88,7 +91,7 @@ class Dialect:
         """Each row that is not empty, with its line. Slow, but forgiving and exact about places."""
         lines = self.tidy(block).decode().split("\n")
         if self.delimiter == SPACES:
-            lines = [line.replace("\t", " ").strip(" ") for line in lines]
+            lines = [_without_tabs(line).strip(" ") for line in lines]
         lines = [line + "\n" for line in lines] + ["\n"]  # a quote left open takes in this last one
         form: dict[str, Any] = {"delimiter": self.delimiter, "skipinitialspace": True}
         reader, read = csv.reader(lines, **form), 0
@@ -114,6 +117,12 @@ class Dialect:
         return rows
 
 
+def _without_tabs(line: str) -> str:
+    if '"' in line:
+        return re.sub(f"({_QUOTED})|\t", lambda found: found[1] or " ", line)
+    return line.replace("\t", " ")
+
+
 def _weight_in(attributes: bytes) -> bytes:
     found = _NETWORKX_WEIGHT.search(attributes)
     return found[1] if found else b"{}"
@@ -130,8 +139,10 @@ def head_of(data: bytes) -> bytes:
 
 def guess_dialect(head: bytes) -> Dialect:
     """The delimiter that splits most lines into equally many fields, at least two."""
-    present = [d for d in DELIMITERS if d == SPACES or d.encode() in head]
-    samples = {d: [cells for _, cells in Dialect(d).sample(head)] for d in present}
+    comment = SPACED_COMMENT if _TAG_IN_SECOND_FIELD.search(head) else COMMENT
+    unquoted = re.sub(_QUOTED, "", head.decode())
+    present = [d for d in DELIMITERS if d == SPACES or d in unquoted]
+    samples = {d: [cells for _, cells in Dialect(d, comment).sample(head)] for d in present}
     scores = {d: _agreement(rows) for d, rows in samples.items()}
     best = max(scores, key=lambda d: scores[d][0])
     # A few bad lines must not hand the file to the spaces inside its names.
@@ -140,9 +151,7 @@ def guess_dialect(head: bytes) -> Dialect:
         best = marked
     if scores[SPACES][0] >= scores[best][0] and _spaced(samples[SPACES], best, scores[best][1]):
         best = SPACES
-    rows = Dialect(best, SPACED_COMMENT).sample(head)
-    tagged = any(len(cells) > 1 and re.match(r"[#%]\w", cells[1]) for _, cells in rows)
-    return Dialect(best, SPACED_COMMENT if tagged else COMMENT)
+    return Dialect(best, comment)
 
 
 def _agreement(rows: list[list[str]]) -> tuple[int, int]:
@@ -155,15 +164,17 @@ def _agreement(rows: list[list[str]]) -> tuple[int, int]:
 def _spaced(rows: list[list[str]], rival: str, rival_width: int) -> bool:
     """Whether spaces separate the fields, though another delimiter splits the lines as evenly."""
     body = rows[len(rows) // 2 :]
-    if rival == "\t":
-        plain = all(is_number(cell) for cells in body for cell in cells)
-        return plain and all(len(cells) >= rival_width for cells in body)
-    return (
-        rival == ","
-        and all(  # its commas are decimal commas
-            len(cells) > 2
-            and "," not in cells[0] + cells[1]
-            and all(is_number(cell) and cell.strip(",") == cell for cell in cells[2:])
-            for cells in body
-        )
-    )
+    if any(len(cells) < 2 for cells in body):
+        return False
+    first, second = ({cell for cells in rows for cell in cells[k : k + 1]} for k in (0, 1))
+    ends = [cell for cells in body for cell in cells[:2]]
+    further = [cell for cells in body for cell in cells[2:]]
+    numbers = all(is_number(cell) and cell.strip(",") == cell for cell in further)
+    widths = set(map(len, body))
+    if rival == "\t":  # spaces and tabs are mixed
+        two_names = widths == {rival_width + 1} and bool(first & second)
+        full = min(widths, default=0) >= rival_width
+        return numbers and full and (two_names or all(map(is_number, ends)))
+    if all(rival in end.strip(rival) for end in ends):  # it is part of ids like sp|P04637
+        return bool(first & second)
+    return rival == "," and numbers and "," not in "".join(ends)  # it marks decimals

@@ -10,7 +10,7 @@ from ..graph.rules import count
 from .cells import Table
 from .dialect import SPACES, Dialect, line_at
 from .numbered import header_counts, read_entries
-from .reading import Pairs, Request, require_weights, wrong_count
+from .reading import Pairs, Request, wrong_count
 
 PROBLEM = re.compile(
     rb"(?:[ \t]*(?:[c#%].*)?\n)*+[ \t]*p[ \t]+([A-Za-z]\S*)((?:[ \t]+\d+){2,})[ \t]*$", re.M
@@ -39,7 +39,7 @@ def read(data: bytes, request: Request) -> Pairs:
     lengths = kind == "sp" and values == 1 and rules.weights != "invert"
     weighted = values == 1 and rules.reads_weights and not lengths
     if not weighted:
-        require_weights(rules)
+        rules.require_weights()
     table = Table(
         data, problem.end(), _DIALECT, first + 2 + max(values, 0), None, not rules.reads_weights
     )

@@ -22,11 +22,9 @@ from .reading import Pairs, Request
 from .values import (
     FORMULA,
     PLAIN_INTEGER,
-    BadCell,
     from_text_cell,
     ids,
     joined_ids,
-    numbers,
 )
 
 NO_WEIGHTS = "To read the edges without weights, use --weights ignore."
@@ -38,11 +36,7 @@ def read(data: bytes, request: Request) -> Pairs:
     if choice.weight is not None:
         wanted[choice.weight] = lambda cells: cells
     first, second, *rest = table.read(wanted)
-    try:
-        semicolons = table.dialect.delimiter == ";"
-        w = numbers(rest.pop(), semicolons=semicolons, hint=NO_WEIGHTS) if rest else None
-    except BadCell as bad:
-        raise InputError(f"Line {table.line_of(bad.row):,} {bad}") from None
+    w = table.numbers(rest.pop(), NO_WEIGHTS) if rest else None
     ends = joined_ids(first, second)
     del first, second
     names, u, v = number_vertices(*ends)
@@ -112,7 +106,7 @@ def _sample(cells: list[str]) -> list[float] | None:
     if not is_numeric(cells):
         return None
     # Only a size is read from these, to tell times from weights.
-    return [float(re.match(r"\d*", c)[0][:20] or 0) for c in cells if is_number(c)]  # type: ignore[index]
+    return [float(c) if c.replace(".", "", 1).isdigit() else 0.0 for c in filter(is_number, cells)]
 
 
 def _comment_notes(table: Table, n_rows: int) -> tuple[str, ...]:

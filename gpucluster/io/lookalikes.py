@@ -50,8 +50,8 @@ def _is_matrix(header: list[str] | None, body: list[list[str]]) -> bool:
     if not all(is_number(cell) for cells in body for cell in cells):
         return False
     corner = np.array(body)[:, : len(body)]
-    symmetric = len(body) > 2 and bool((corner == corner.T).all())
-    return symmetric or (len(body) == width > 3 and len(set(corner.diagonal())) == 1)
+    square = len(body) == width > 3 or (len(body) > 2 and bool((corner == corner.T).all()))
+    return square and len(set(corner.diagonal())) == 1
 
 
 def refuse_lookalike_ids(

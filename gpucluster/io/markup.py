@@ -57,7 +57,7 @@ def _convert(
     graph: Any, request: Request, name_keys: tuple[str, ...], weight_keys: tuple[str, ...]
 ) -> Reading:
     """Vertices take the first of ``name_keys`` that tells them all apart, or else their ids."""
-    rules, notes = request.rules, ()
+    rules, notes = request.rules, tuple[str, ...]()
     values = {key: value for *_, data in graph.edges(data=True) for key, value in data.items()}
     weight = rules.column or next(
         (key for wanted in weight_keys for key in values if str(key).lower() == wanted), None
@@ -65,7 +65,7 @@ def _convert(
     unused = [k for k, v in values.items() if isinstance(v, Real) and k not in (weight, "id")]
     if weight is None and unused and rules.reads_weights:
         listed = ", ".join(map(repr, unused))
-        notes = (f"ignored the edge attributes {listed}; --weights NAME uses one",)  # type: ignore[assignment]
+        notes = (f"ignored the edge attributes {listed}; --weights NAME uses one",)
     candidates = {key: [data.get(key) for data in graph.nodes.values()] for key in name_keys}
     for source, labels in (*candidates.items(), ("id", list(graph))):  # noqa: B007
         if None not in labels and len(set(map(str, labels))) == len(labels):

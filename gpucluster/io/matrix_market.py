@@ -8,10 +8,11 @@ import numpy as np
 from ..errors import InputError
 from ..graph.matrices import square_size
 from ..graph.names import Names
+from ..graph.rules import Direction
 from .cells import Table
 from .dialect import Dialect, line_at
-from .numbered import header_counts, read_entries, read_numbers
-from .reading import Pairs, Request, require_weights, wrong_count
+from .numbered import header_counts, read_entries
+from .reading import Pairs, Request, wrong_count
 
 BANNER = re.compile(rb"\s*%+ *MatrixMarket(.*)", re.I)
 _LAYOUTS = {"coordinate": 3, "array": 2}
@@ -28,7 +29,7 @@ def read(data: bytes, request: Request) -> Pairs:
         kind = "complex" if field == "complex" else "skew-symmetric, so half its entries negative"
         raise InputError(f"The matrix is {kind}. Use --weights ignore to read its pattern.")
     if field == "pattern":
-        require_weights(rules)
+        rules.require_weights()
     if symmetry != "general":  # the other triangle is implied, so there is nothing to combine
         rules = replace(rules, symmetrize="max")
     width = _FIELDS[field] + 2 * (layout == "coordinate")
@@ -41,9 +42,9 @@ def read(data: bytes, request: Request) -> Pairs:
     else:
         u, v, w = _read_array(table, n, symmetry)
     how = {"matrix": f"{layout} {field} {symmetry}", "weights": None if w is None else "the values"}
-    direction = "directed" if symmetry == "general" else "listed"
+    direction: Direction = "directed" if symmetry == "general" else "listed"
     place = table.place if layout == "coordinate" else None
-    return Pairs(Names(range(1, n + 1)), u, v, w, rules, how, direction, notes, place)  # type: ignore[arg-type]
+    return Pairs(Names(range(1, n + 1)), u, v, w, rules, how, direction, notes, place)
 
 
 def _banner(data: bytes) -> list[str]:
@@ -79,7 +80,7 @@ def _size_line(data: bytes, layout: str) -> tuple[int, list[int], tuple[str, ...
 
 
 def _read_array(table: Table, n: int, symmetry: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    values = read_numbers(table, table.read({0: lambda cells: cells})[0])
+    values = table.numbers(table.read({0: lambda cells: cells})[0])
     skipped = int(symmetry == "skew-symmetric")
     expected = n * n if symmetry == "general" else n * (n + 1) // 2 - skipped * n
     if len(values) != expected:

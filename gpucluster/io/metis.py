@@ -17,7 +17,7 @@ from ..graph.rows import index_dtype
 from ..graph.rules import Rules, count
 from .dialect import blocks, line_at
 from .numbered import header_counts
-from .reading import Reading, Request, require_weights, wrong_count
+from .reading import Reading, Request, wrong_count
 from .source import MAX_LINE
 from .values import BadCell, as_vector, require_vertex_numbers
 
@@ -34,7 +34,7 @@ def read(data: bytes, request: Request) -> Reading:
     require_room(n, min(m, len(data)))
     rules = replace(request.rules, symmetrize="max")
     if not weighted:
-        require_weights(rules)
+        rules.require_weights()
     lengths, values = _fields(data, start)
     if len(lengths) < n or lengths[n:].any():
         found = len(lengths) if len(lengths) < n else np.flatnonzero(lengths)[-1] + 1

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..graph.limits import require_room
 from .cells import Table
-from .values import BadCell, joined_ids, numbers, row_numbers
+from .values import joined_ids, row_numbers
 
 
 def header_counts(fields: Sequence[bytes], line: int, form: str) -> list[int]:
@@ -32,11 +32,4 @@ def read_entries(
         wanted[first + 2] = lambda cells: cells
     u, v, *rest = table.read(wanted)
     u, v = joined_ids(u, v)
-    return u, v, read_numbers(table, rest[0]) if rest else None
-
-
-def read_numbers(table: Table, blocks: list[Any]) -> np.ndarray:
-    try:
-        return numbers(blocks)
-    except BadCell as bad:
-        raise InputError(f"Line {table.line_of(bad.row):,} {bad}") from None
+    return u, v, table.numbers(rest[0]) if rest else None

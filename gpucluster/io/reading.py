@@ -54,13 +54,6 @@ class Pairs:
         return Reading(graph, self.how)
 
 
-def require_weights(rules: Rules) -> None:
-    """For a file without weights: refuse the options that need them."""
-    if rules.weights == "invert" or rules.min_weight is not None:
-        option = "--weights invert" if rules.weights == "invert" else "--min-weight"
-        raise InputError(f"{option} needs weights, and this file has none.")
-
-
 def wrong_count(what: str, claimed: int, found: int) -> InputError:
     cause = "The file may be cut short." if found < claimed else "Correct the header."
     return InputError(f"The header promises {claimed:,} {what}, but there are {found:,}. {cause}")

@@ -73,13 +73,16 @@ def as_arrow(column: Any) -> Any:
     if column.dtype.kind in "iuf":  # pa.array would import pandas
         values = pa.py_buffer(np.ascontiguousarray(column))
         return pa.Array.from_buffers(pa.from_numpy_dtype(column.dtype), len(column), [None, values])
-    return pa.array(list(map(str, column.tolist())), pa.large_string())
+    names = column.tolist()
+    if names and all(isinstance(name, int) and 0 <= name < 2**64 for name in names):
+        return as_arrow(np.array(names, np.uint64))
+    return pa.array(list(map(str, names)), pa.large_string())
 
 
 def as_cells(column: np.ndarray) -> Any:
     """A column for :func:`write_rows`: text is quoted where it must be, and kept from running."""
-    cells = as_arrow(column.astype(np.int8) if column.dtype == bool else column)
-    if column.dtype.kind in "biuf":
+    cells = as_arrow(column)
+    if not pa.types.is_large_string(cells.type):
         return cells
     special = pc.match_substring_regex(cells, r"""^$|^['=+\-@#%{]|[\s",;|]""")
     quoted = [_quoted(as_text_cell(name)) for name in cells.filter(special).to_pylist()]

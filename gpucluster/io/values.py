@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..backend import concurrently
+from ..backend import Array, concurrently, host_loop
 from ..graph.ids import names_of
 from ..graph.names import Names
 
@@ -16,6 +16,8 @@ PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,3999}")
 """An integer that prints as it was typed. Python converts at most 4,300 digits."""
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 """How a cell starts that a spreadsheet would run, or that looks like one made safe."""
+
+MINUS, ZERO = b"-0"
 
 _GROUPED = {
     ",": r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$",
@@ -44,21 +46,34 @@ def as_vector(array: Any) -> np.ndarray:
     return np.from_dlpack(array)  # to_numpy would import pandas
 
 
+@host_loop
+def _read_plain(offsets: Array, text: Array, out: Array) -> bool:
+    """Arrow's cast would also take 007, 0x7 and -0, which are other names than 7 and 0."""
+    for k in range(out.shape[0]):
+        start, end = np.int64(offsets[k]), np.int64(offsets[k + 1])
+        first = start + np.int64(end - start > 1 and text[start] == MINUS)
+        if not 0 < end - first <= 19 or (text[first] == ZERO and end - start > 1):
+            return False
+        value = np.uint64(0)
+        for p in range(first, end):
+            digit = np.uint64(text[p]) - np.uint64(ZERO)
+            if digit > np.uint64(9):
+                return False
+            value = value * np.uint64(10) + digit
+        if value >> np.uint64(63):
+            return False
+        out[k] = np.int64(value) if first == start else -np.int64(value)
+    return True
+
+
 def plain_integers(cells: Any) -> np.ndarray | None:
     """The cells as integers, if they all print as they were typed and fit 64 bits."""
+    values = np.empty(len(cells), np.int64)
     if len(cells) == 0:
-        return np.empty(0, np.int32)
-    offsets, text = text_buffers(cells)
-    lengths = offsets[1:] - offsets[:-1]
-    try:
-        values = as_vector(cells.cast(pa.int32() if lengths.max() < 10 else pa.int64()))
-    except pa.ArrowInvalid:
+        return values.astype(np.int32)
+    if not _read_plain(*text_buffers(cells), values):
         return None
-    # Arrow also takes 007, 0x7 and -0, which are other names than 7 and 0.
-    odd = np.flatnonzero(text.take(offsets[:-1]) <= ord("0"))
-    longer = odd[lengths[odd] > 1]
-    negative = (text[offsets[longer]] == ord("-")) & (text[offsets[longer] + 1] > ord("0"))
-    return values if negative.all() else None
+    return values.astype(np.int32) if -(2**31) < values.min() <= values.max() < 2**31 else values
 
 
 def ids(cells: Any) -> Any:
@@ -143,15 +158,8 @@ def _without_spaces(cells: Any) -> Any:
 
 
 def _first_non_number(cells: Any) -> int:
-    low, high = 0, len(cells)
-    while high - low > 1:
-        middle = (low + high) // 2
-        try:
-            cells[low:middle].cast(pa.float64())
-            low = middle
-        except pa.ArrowInvalid:
-            high = middle
-    return low
+    form = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
+    return max(pc.index(pc.match_substring_regex(cells, form), False).as_py(), 0)
 
 
 def _grouping_mark(blocks: list[Any], starts: list[int], semicolons: bool) -> str:

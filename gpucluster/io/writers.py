@@ -46,6 +46,8 @@ def edge_list(file: IO[bytes], graph: Graph, suffix: str) -> None:
             raise InputError(f"An edge list cannot hold the name {text!r}. Write .parquet.")
     if len({unicodedata.normalize("NFC", text) for text in texts}) < len(set(texts)):
         raise InputError("An edge list cannot tell apart names that look the same. Write .parquet.")
+    if {"source", "target"} <= set(texts):
+        raise InputError("The vertices source and target would pass for a header. Write .parquet.")
     table = _edge_table(graph, as_cells(graph.names), "An edge list")
     delimiter = {".csv": ",", ".tsv": "\t", ".tab": "\t"}.get(suffix, " ")
     # Readers of space-separated lists expect no header, but skip a comment.
@@ -54,7 +56,10 @@ def edge_list(file: IO[bytes], graph: Graph, suffix: str) -> None:
 
 
 def parquet(file: IO[bytes], graph: Graph, suffix: str) -> None:
-    write_parquet(file, _edge_table(graph, as_arrow(graph.names), "A table of edges"))
+    names = as_arrow(graph.names)
+    if pa.types.is_large_string(names.type) and all(isinstance(x, int) for x in graph.names):
+        raise InputError("Parquet cannot hold integer ids of more than 64 bits. Write .csv.")
+    write_parquet(file, _edge_table(graph, names, "A table of edges"))
 
 
 def matrix_market(file: IO[bytes], graph: Graph, suffix: str) -> None:

@@ -241,3 +241,15 @@ def test_a_graph_past_the_memory_is_refused(monkeypatch):
     monkeypatch.setattr("gpucluster.graph.limits.machine_memory", lambda: 1e9)
     with pytest.raises(BackendError, match="GB of memory"):
         as_graph(sp.coo_array((10**9, 10**9)))
+
+
+@pytest.mark.real_gpu
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "dia"])
+@pytest.mark.parametrize("diagonal", [0, 1])
+def test_cupy_matrices_stay_on_the_gpu(form, diagonal):
+    import cupyx.scipy.sparse
+
+    on_host = sp.coo_matrix(barbell(2) + diagonal * np.eye(10), dtype=np.float32).asformat(form)
+    graph = as_graph(getattr(cupyx.scipy.sparse, f"{form}_matrix")(on_host))
+    assert graph.home.name == "cupy"
+    np.testing.assert_array_equal(dense(graph), barbell(2))

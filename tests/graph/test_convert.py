@@ -25,12 +25,16 @@ def edges(graph):
         [2**53, 2**53 + 1, 2**53 + 2],
         [1, 2**64, 2**80],
         ["007", "7", "NA"],
+        ["", "\0", "\0\0"],
+        ["a" * 20, "a" * 20 + "b", "b"],
         ["Zoe", "abe", "é"],
         [0.5, 1.5, 2.5],
     ],
 )
 def test_ids_come_back_sorted_and_as_given(monkeypatch, hash_from, form, names):
     monkeypatch.setattr(ids, "HASH_FROM", hash_from)
+    if form is np.array and names[0] == "":
+        form = list  # NumPy's fixed-width text drops trailing NULs
     a, b, c = names
     graph = Graph.from_edges(form([c, b]), form([a, c]), [2, 3])
     assert graph.names.tolist() == names
