@@ -31,7 +31,7 @@ def _fingerprint_texts(offsets: Array, words: Array, out: Array) -> None:
         p, end = np.int64(offsets[k]), np.int64(offsets[k + 1])
         first, second = mix(end - p), mix(p - end - 1)
         while p < end:
-            beyond = np.uint64(8 * max(p + 8 - end, 0))
+            beyond = np.uint64(8 * (p + 8 - end) if p + 8 > end else 0)
             first, second = _absorb(first, second, words[p] << beyond)
             p += 8
         out[k, 0], out[k, 1] = first, second & ~np.uint64(NUMBER_BITS)
@@ -89,7 +89,7 @@ def text_order(texts: Any) -> np.ndarray:
     import pyarrow.compute as pc
 
     extremes = [end.as_py().encode() for end in pc.min_max(texts).values()]
-    shared = len(os.path.commonprefix(extremes))
+    shared = len(os.path.commonprefix(extremes))  # noqa: RUF071 (these are no paths)
     offsets, words = _words(texts)
     beyond = (8 * np.maximum(shared + 8 - np.diff(offsets), 0)).astype(np.uint64)
     keys = words[offsets[:-1] + shared].byteswap() >> beyond << beyond

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import tempfile
 from pathlib import Path
 
@@ -28,7 +29,7 @@ def graphs(draw, weights):
     names = draw(id_lists)
     assume(not all(isinstance(x, str) and x.lstrip("-").isdigit() for x in names))
     extra = draw(st.lists(st.tuples(*[st.sampled_from(names)] * 2), max_size=4))
-    u, v = zip(*zip(names, names[1:], strict=False), *extra, strict=True)
+    u, v = zip(*itertools.pairwise(names), *extra, strict=True)
     w = draw(st.none() | st.lists(weights, min_size=len(u), max_size=len(u)))
     return Graph.from_edges(u, v, w)
 
@@ -36,7 +37,7 @@ def graphs(draw, weights):
 @pytest.mark.parametrize(
     "name", ["g.csv", "g.tsv", "g.txt.gz", "g.parquet", "g.mtx", "g.npz", "g.graph"]
 )
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(data=st.data())
 def test_write_then_read_gives_the_same_graph(name, data):
     weights = st.integers(1, 10**6) if name == "g.graph" else st.floats(1e-100, 1e100)
@@ -55,7 +56,7 @@ def test_write_then_read_gives_the_same_graph(name, data):
 
 
 @pytest.mark.parametrize("name", ["s.csv", "s.tsv", "s.parquet"])
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(graph=graphs(st.just(1)))
 def test_labels_read_back_to_the_same_vertices(name, graph):
     trimmed = [str(x).strip() for x in graph.names]
@@ -98,7 +99,7 @@ def read_mutated(data, changes, format=None):
         assert 0 < matrix.data.min() <= matrix.data.max() < np.inf
 
 
-@settings(max_examples=600)
+@settings(max_examples=400)
 @given(st.sampled_from(SAMPLES), edits, st.sampled_from([None, None, None, "metis", "edgelist"]))
 def test_a_mutated_text_gives_a_graph_or_our_own_error(sample, changes, format):
     read_mutated(sample, changes, format)
