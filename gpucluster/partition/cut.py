@@ -70,6 +70,12 @@ def spectral_cut(
     return graph.compute(job, backend=backend, threads=threads, progress=progress)
 
 
+def cut_of_solution(graph: Graph, layout: Layout, solution: Solution, seed: int) -> Cut:
+    """What :func:`spectral_cut` returns for a connected graph, once it has been solved."""
+    cutting = _Cutting(Balance(graph, 0.0, "volume"), layout, seed)
+    return cutting.from_solution(layout, layout.degree > 0, solution, True, {})
+
+
 def refine_cut(
     graph: Any,
     mask: Any,

@@ -158,6 +158,6 @@ def _next_term(
     total: Array,
 ) -> None:
     """Chebyshev's recurrence for the operator 2R − 1. The new term overwrites ``before``."""
-    new = (stopped[i, c] * 2.0 - term[i, c]) * factor - before[i, c]
-    before[i, c] = new
-    total[i, c] = total[i, c] + new * weight
+    following = (stopped[i, c] * 2.0 - term[i, c]) * factor - before[i, c]
+    before[i, c] = following
+    total[i, c] = total[i, c] + following * weight

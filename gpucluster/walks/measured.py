@@ -23,21 +23,26 @@ RESOLVED = 1e-15
 """Leaps lose a smaller gap in rounding."""
 SEPARATION = 100
 """Vertices are then merged if they provably mix this many times faster than the whole graph."""
+SETTLING = 2
+"""Before this many of their relaxation times, at worst, merged vertices do not act as one."""
 MOST_CLUSTERS = 2_048
 
 
 def measured_mixing(
     walk: Problem, solution: Solution, gap: float, epsilon: float, upper: int
 ) -> Measured:
-    if epsilon + TIE >= (first := 1 - float(walk.backend.xp.min(walk.mass)) / walk.total_mass):
-        return Measured(0, int(walk.backend.xp.argmin(walk.mass)), {0: first})
-    length = LEAP / gap
-    core, modes, kept = _core(
-        walk, solution if length > SHORTEST_LEAP else replace(solution, hierarchy=None)
-    )
+    lightest = int(walk.backend.xp.argmin(walk.mass))
+    at_first = {0: 1 - float(walk.mass[lightest]) / walk.total_mass}
+    if at_first[0] <= epsilon + TIE:
+        return Measured(0, lightest, at_first)
+    core, modes, kept = _core(walk, solution)
     if gap < RESOLVED * core.scale:
-        return _between_clusters(walk, gap, epsilon, upper)
+        found = _between_clusters(walk, gap, epsilon, upper)
+        return found._replace(curve=found.curve | at_first)
+    length = LEAP / gap
     while True:
+        if length <= SHORTEST_LEAP or length < LEAP / gap:  # the core holds for long times only
+            core, modes, kept = walk, solution.block, []
         flow = Leaping(core, length) if length > SHORTEST_LEAP else Stepping(core, length / LEAP)
         report("Choosing starts")
         rows = slow_starts(core, modes, flow.blur, flow.width, length / 2)
@@ -46,13 +51,13 @@ def measured_mixing(
         if last or points[1].steps == 1:
             break
         # It mixed before the first point that can be trusted, so look closer.
-        length, core, modes, kept = points[1].steps, walk, solution.block, []
+        length = min(points[1].steps, length / 2)
     steps, column = _crossing(points[last], points[last + 1], epsilon)
     start = rows[column]
     for numbers in reversed(kept):
         start = int(numbers[start])
     curve = {point.steps: float(point.distances.max()) for point in points}
-    return Measured(steps, start, {steps: epsilon} | curve | {0: first})
+    return Measured(steps, start, {steps: epsilon} | curve | at_first)
 
 
 def _core(walk: Problem, solution: Solution) -> tuple[Problem, Modes, list[Array]]:
@@ -84,11 +89,10 @@ def _between_clusters(walk: Problem, gap: float, epsilon: float, upper: int) -> 
         between = CPU.contract(host.matrix, labels, groups)
         clusters = host.coarsened(between, leaders, lambda values: group_sums(groups, values))
         steps, start, curve = exact_mixing(clusters, epsilon, upper)
-        if steps * gap * SEPARATION > 20:
-            late = {t: d for t, d in curve.items() if t * gap * SEPARATION > 1}
-            return Measured(
-                steps, int(leaders[start]), late | {0: 1 - host.mass.min() / walk.total_mass}
-            )
+        settled = SETTLING / (gap * SEPARATION)
+        if steps > settled:
+            late = {t: d for t, d in curve.items() if t > settled}
+            return Measured(steps, int(leaders[start]), late)
     raise ConvergenceError(
         f"The gap, {gap:.2g}, is too small to follow this walk in floating point. Drop the "
         "lightest edges with min_weight, and take the largest component."
@@ -119,6 +123,5 @@ def _crossing(before: Point, after: Point, epsilon: float) -> tuple[int, int]:
     high, low = (np.log(np.maximum(point.distances, 1e-300) / epsilon) for point in (before, after))
     share = np.divide(high, high - low, out=np.zeros_like(high), where=high > np.maximum(low, 0))
     column = int(share.argmax())
-    return before.steps + max(
-        1, math.ceil(min(share[column], 1) * (after.steps - before.steps))
-    ), column
+    more = math.ceil(min(share[column], 1) * (after.steps - before.steps))
+    return min(before.steps + max(more, 1), after.steps), column

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Progress, report, session_notes
-from ..errors import InputError, optional_import
+from ..backend import Progress, session_notes
+from ..errors import ConvergenceError, InputError, optional_import
 from ..graph import Graph, borrow_graph
 from ..graph.layout import Layout, fast_layout
-from ..partition.boundary import measure
+from ..partition import Cut
+from ..partition.cut import cut_of_solution
 from ..partition.sides import require_two_sides
-from ..partition.sweep import rounded_order, sweep
-from ..spectral.eigen import GAP_TOL, VECTOR_TOL, fix_signs
+from ..spectral.eigen import GAP_TOL
 from ..spectral.problem import Problem
-from ..spectral.solve import Settings, Solution, solve
+from ..spectral.solve import Settings, solve
 from .exact import exact_mixing
 from .measured import measured_mixing
 
@@ -46,11 +46,12 @@ class Mixing:
     """The name of the vertex that the walk mixes slowest from."""
     gap: float
     conductance: float
-    """Of the bottleneck that the sweep of the second eigenvector finds."""
+    """The bottleneck's."""
     conductance_lower: int
     conductance_upper: int
     """The bounds on ``steps`` that follow from ``conductance`` alone."""
-    graph: Graph
+    bottleneck: Cut
+    """What :func:`spectral_cut` finds."""
     backend: str
     notes: tuple[str, ...] = ()
 
@@ -110,9 +111,14 @@ def mixing_time(
     def job(moved: Graph) -> Mixing:
         layout = fast_layout(moved)
         _require_connected(layout)
-        walk = Problem.of(layout, seed=seed)
-        solution = solve(walk, 1, settings, tol=VECTOR_TOL if dense else GAP_TOL)
-        evidence = _evidence(layout, walk, solution, epsilon)
+        walk = Problem.of(layout, seed=settings.seed)
+        try:
+            solution = solve(walk, 1, settings, tol=GAP_TOL)
+        except ConvergenceError as error:
+            partial = cut_of_solution(graph, layout, error.partial, settings.seed)
+            raise ConvergenceError(str(error), partial) from None
+        bottleneck = cut_of_solution(graph, layout, solution, settings.seed)
+        evidence = _bounds(walk, bottleneck, epsilon)
         lower, upper = evidence["lower"], evidence["upper"]
         if dense:
             steps, start, curve = exact_mixing(walk, epsilon, upper)
@@ -127,7 +133,7 @@ def mixing_time(
             curve=points,
             epsilon=epsilon,
             start=graph.naming.of(np.array([int(layout.ids[start])])).tolist()[0],
-            graph=graph,
+            bottleneck=bottleneck,
             backend=moved.home.name,
             notes=(*graph.notes, *session_notes()),
             **evidence,
@@ -157,29 +163,27 @@ def _require_connected(layout: Layout) -> None:
         )
 
 
-def _evidence(layout: Layout, walk: Problem, solution: Solution, epsilon: float) -> dict[str, Any]:
-    """The gap, the bottleneck, and the bounds that each implies."""
-    report("Sweeping")
-    xp = layout.backend.xp
-    fiedler = layout.arrange(fix_signs(layout.restore(solution.modes.vectors)))[:, 0]
-    side = sweep(layout, rounded_order(layout, fiedler)).side
-    conductance = measure(layout.matrix, layout.degree, side).conductance
+def _bounds(walk: Problem, cut: Cut, epsilon: float) -> dict[str, Any]:
+    """The gap, the bottleneck's conductance, and the bounds that each implies."""
+    xp, conductance = walk.backend.xp, cut.conductance
     # The solver's value and any cut's conductance are both at least the true gap.
-    gap = min(max(float(solution.modes.values[0]) / 2, 0.0) or 1.0, conductance, 1.0)
+    gap = min(cut.gap or 1.0, conductance)
     # Where rounding swamps the residual: no resistance is above that of n of the lightest edges.
-    certain = float(xp.min(layout.matrix.weights)) / (2 * layout.n * walk.total_mass)
-    least_gap = max(gap - float(solution.modes.residuals[0]) / 2, certain)
+    certain = float(xp.min(walk.matrix.weights)) / (2 * walk.n * walk.total_mass)
+    least_gap = max(min(cut.lower_bound or 0.0, gap), certain)
     if least_gap < 1e-290:
         raise InputError("The weights span so many digits that the steps cannot be counted.")
     rarest = float(xp.min(walk.mass)) / walk.total_mass
     spread = (math.log1p(-rarest) - math.log(rarest)) / 2 - math.log(2 * epsilon)
+    upper = _steps_to_decay(least_gap, spread * (1 + SLACK))
+    by_cheeger = math.ceil(4 * Fraction(spread) / Fraction(conductance) ** 2)  # may not fit a float
     return {
         "gap": gap,
         "conductance": conductance,
         "lower": _steps_to_decay(gap, -math.log(2 * epsilon) * (1 - SLACK)),
-        "upper": _steps_to_decay(least_gap, spread * (1 + SLACK)),
+        "upper": upper,
         "conductance_lower": max(0, math.ceil((1 - 2 * epsilon) / conductance * (1 - SLACK))),
-        "conductance_upper": max(0, math.ceil(4 * Fraction(spread) / Fraction(conductance) ** 2)),
+        "conductance_upper": max(upper, by_cheeger),
     }
 
 

@@ -83,6 +83,11 @@ def _listed(start: Any, starts: Any) -> list[Any]:
 
 def _distribution(graph: Graph, start: Any) -> np.ndarray:
     n = graph.n_vertices
+    if isinstance(start, list) and len(start) != n:
+        raise InputError(
+            f"A list needs a weight for each of the {n:,} vertices. For a result from each of some "
+            "vertices, use starts=[...]; for one from all of them, a dict from vertex to weight."
+        )
     return np.full(n, 1 / n) if start is None else start_distribution(graph, start)
 
 
