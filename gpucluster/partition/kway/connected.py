@@ -9,7 +9,7 @@ from .kmeans import Centres, assign, draw_sample, fit
 from .levels import Level
 from .search import search
 from .totals import Totals
-from .votes import likelihood, vote
+from .votes import Model, vote
 
 WORKING, WORKING_PER_CLUSTER = 20_000, 100
 """A mesh is coarsened to this many vertices, or as many a cluster, before it is embedded. More
@@ -82,4 +82,4 @@ class Connected:
         found = concurrently(refined, distinct if self._small else distinct[:1])
         if searched:
             return min(found, key=lambda f: f.sums.normalized_cut)
-        return max(found, key=lambda f: likelihood(f.sums))
+        return max(found, key=lambda f: Model.of(f.sums).likelihood)

@@ -1,10 +1,11 @@
 """Refinement where most vertices are on a boundary: all follow their neighbours at once.
 
-The moves raise the likelihood of a planted partition, which is modularity at a resolution that the
-partition itself gives (Newman, 2016). Unlike the normalized cut, it shuns dangling trees.
+The moves raise the likelihood of a block model, in which each cluster has a density of its own and
+one more holds between clusters. With equal densities, that is modularity (Newman, 2016). Unlike the
+normalized cut, it gains little from cutting off a dangling tree.
 """
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +15,36 @@ from .levels import Level
 from .totals import Totals
 
 ROUNDS = 20
-WORTHWHILE = 1e-4
-"""Another round follows only if the last one gained this much modularity."""
-TIE = 1e-9
-"""A move must gain this share of the vertex's degree, so that rounding never decides one."""
+WORTHWHILE = 1e-3
+"""Another round follows only if the last one raised the log-likelihood by this share."""
+INERTIA = 0.05
+"""A move must gain this much for each unit of degree. Where the neighbours are about evenly split,
+the embedding, which has seen further, keeps the say."""
+LEAST_SHARE = 1e-12
+"""Stands for a share of 0 under a logarithm."""
+
+
+class Model(NamedTuple):
+    """The block model that fits some clusters best. Densities are weights over chance."""
+
+    rewards: np.ndarray
+    """What a vertex gains in each cluster for a unit of weight to it."""
+    prices: np.ndarray
+    """What it pays there for a unit of its degree."""
+    likelihood: float
+    """The logarithm, for each unit of weight, over that of having no clusters."""
+
+    @staticmethod
+    def of(sums: Totals) -> "Model":
+        volume = sums.volumes.sum()
+        shares, inside = sums.volumes / volume, (sums.volumes - sums.cuts) / volume
+        cut = max(float(sums.cuts.sum() / volume), LEAST_SHARE)
+        between = cut / max(1 - float(shares @ shares), LEAST_SHARE)
+        within = np.maximum(inside / np.maximum(shares, LEAST_SHARE) ** 2, between)
+        likelihood = float(inside @ np.log(within) + cut * np.log(between))
+        # Rounded, so that equal clusters are equal on every backend.
+        terms = np.round([np.log(within / between), shares * (within - between)], 9)
+        return Model(terms[0], terms[1], likelihood)
 
 
 @kernel
@@ -28,8 +55,8 @@ def _wish(
     weights: Array,
     degree: Array,
     labels: Array,
+    rewards: Array,
     prices: Array,
-    own_price: float,
     anchor: Array,
     tally: Array,
     wishes: Array,
@@ -37,17 +64,16 @@ def _wish(
     """The best cluster for each of k rows, which share one row of ``tally`` as scratch."""
     k = int64(tally.shape[1])
     for i in range(t * k, min((t + 1) * k, int64(labels.shape[0]))):
-        own = int64(labels[i])
         for p in range(indptr[i], indptr[i + 1]):
             tally[t, labels[indices[p]]] += weights[p]
+        own = int64(labels[i])
         best = own
-        most = tally[t, own] - degree[i] * (prices[own] - degree[i] * own_price - TIE)
-        tally[t, own] = 0.0
+        most = tally[t, own] * rewards[own] - degree[i] * (prices[own] - INERTIA)
         # Whichever is shorter, the clusters or the row, leads to every tally that is not zero.
         length = int64(indptr[i + 1] - indptr[i])
         for q in range(min(k, length)):
             c = q if k <= length else int64(labels[indices[indptr[i] + q]])
-            worth = tally[t, c] - degree[i] * prices[c]
+            worth = tally[t, c] * rewards[c] - degree[i] * prices[c]
             if tally[t, c] > 0 and (worth > most or (worth == most and c < best)):
                 best = c
                 most = worth
@@ -63,8 +89,8 @@ def _confirm(
     weights: Array,
     degree: Array,
     labels: Array,
+    rewards: Array,
     prices: Array,
-    own_price: float,
     keys: Array,
     wishes: Array,
     out: Array,
@@ -74,54 +100,30 @@ def _confirm(
     wish = wishes[i]
     out[i] = own
     if wish != own:
-        gain = degree[i] * (prices[own] - degree[i] * own_price - prices[wish])
+        gain = degree[i] * (prices[own] - prices[wish] - INERTIA)
         for p in range(indptr[i], indptr[i + 1]):
             j = indices[p]
             c = wishes[j] if keys[j] < keys[i] else labels[j]
-            gain += weights[p] * (int64(c == wish) - int64(c == own))
-        if gain > TIE * degree[i]:
+            gain += weights[p] * rewards[c] * (int64(c == wish) - int64(c == own))
+        if gain > 0:
             out[i] = wish
 
 
 def vote(level: Level, labels: Array, anchors: np.ndarray) -> tuple[Array, Totals]:
     """Better labels and their totals. The anchors, one in each cluster, do not move."""
     backend, n, k = backend_of(labels), level.n, len(anchors)
-    xp, graph = backend.xp, (*level.matrix, level.degree)
     anchor = positions(backend.asarray(anchors, labels.dtype), n)
-    tally = backend.zeros((-(-n // k), k), xp.float64)
-    wishes = backend.empty(n, labels.dtype)
-    sums = level.totals(labels, k)
-    volume = float(sums.volumes.sum())
+    tally = backend.zeros((-(-n // k), k), backend.xp.float64)
+    wishes, sums = backend.empty(n, labels.dtype), level.totals(labels, k)
     for _ in range(ROUNDS):
-        gamma = resolution(sums)
-        # Rounded, so that clusters of equal volume cost the same on every backend.
-        prices = backend.asarray(np.round(gamma * sums.volumes / volume, 12)), gamma / volume
-        _wish(tally.shape[0], *graph, labels, *prices, anchor, tally, wishes)
-        moved = backend.empty(n, labels.dtype)
-        _confirm(n, *graph, labels, *prices, level.keys, wishes, moved)
+        model, moved = Model.of(sums), backend.empty(n, labels.dtype)
+        state = *level.matrix, level.degree, labels, *map(backend.asarray, model[:2])
+        _wish(tally.shape[0], *state, anchor, tally, wishes)
+        _confirm(n, *state, level.keys, wishes, moved)
         after = level.totals(moved, k)
-        gain = after.modularity(volume, gamma) - sums.modularity(volume, gamma)
-        if gain > TIE:
+        gain = Model.of(after).likelihood - model.likelihood
+        if gain > LEAST_SHARE:
             labels, sums = moved, after
-        if gain < WORTHWHILE:
+        if gain <= WORTHWHILE * abs(model.likelihood):
             break
     return labels, sums
-
-
-def _densities(sums: Totals) -> tuple[float, float, float]:
-    """The share of the weight that is cut, and weight over chance within and between clusters."""
-    shares = sums.volumes / sums.volumes.sum()
-    cut = min(max(float(sums.cuts.sum() / sums.volumes.sum()), 1e-12), 1 - 1e-12)
-    within = float(shares @ shares)
-    return cut, (1 - cut) / within, cut / max(1 - within, 1e-12)
-
-
-def resolution(sums: Totals) -> float:
-    _, within, between = _densities(sums)
-    return (within - between) / math.log(within / between) if within > 1.001 * between else 1.0
-
-
-def likelihood(sums: Totals) -> float:
-    """The log-likelihood of the planted partition with these clusters, for each unit of weight."""
-    cut, within, between = _densities(sums)
-    return math.copysign((1 - cut) * math.log(within) + cut * math.log(between), within - between)
