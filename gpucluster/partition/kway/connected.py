@@ -82,4 +82,4 @@ class Connected:
         found = concurrently(refined, distinct if self._small else distinct[:1])
         if searched:
             return min(found, key=lambda f: f.sums.normalized_cut)
-        return max(found, key=lambda f: Model.of(f.sums).likelihood)
+        return max(found, key=lambda f: Model.of(f.sums, level.matrix.n_entries).likelihood)

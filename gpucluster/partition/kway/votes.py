@@ -31,20 +31,24 @@ class Model(NamedTuple):
     """What a vertex gains in each cluster for a unit of weight to it."""
     prices: np.ndarray
     """What it pays there for a unit of its degree."""
+    priors: np.ndarray
+    """What it gains there whatever its edges, since more vertices belong to a large cluster."""
     likelihood: float
     """The logarithm, for each unit of weight, over that of having no clusters."""
 
     @staticmethod
-    def of(sums: Totals) -> "Model":
-        volume = sums.volumes.sum()
+    def of(sums: Totals, entries: int) -> "Model":
+        """``entries`` is twice the number of edges, each of which counts as one observation."""
+        volume, surprise = sums.volumes.sum(), np.log(sums.sizes / sums.sizes.sum())
         shares, inside = sums.volumes / volume, (sums.volumes - sums.cuts) / volume
         cut = max(float(sums.cuts.sum() / volume), LEAST_SHARE)
         between = cut / max(1 - float(shares @ shares), LEAST_SHARE)
         within = np.maximum(inside / np.maximum(shares, LEAST_SHARE) ** 2, between)
         likelihood = float(inside @ np.log(within) + cut * np.log(between))
+        likelihood += 2 * float(sums.sizes @ surprise) / entries
         # Rounded, so that equal clusters are equal on every backend.
-        terms = np.round([np.log(within / between), shares * (within - between)], 9)
-        return Model(terms[0], terms[1], likelihood)
+        terms = np.round([np.log(within / between), shares * (within - between), surprise], 9)
+        return Model(terms[0], terms[1], terms[2] * (volume / entries), likelihood)
 
 
 @kernel
@@ -57,6 +61,7 @@ def _wish(
     labels: Array,
     rewards: Array,
     prices: Array,
+    priors: Array,
     anchor: Array,
     tally: Array,
     wishes: Array,
@@ -68,12 +73,12 @@ def _wish(
             tally[t, labels[indices[p]]] += weights[p]
         own = int64(labels[i])
         best = own
-        most = tally[t, own] * rewards[own] - degree[i] * (prices[own] - INERTIA)
+        most = tally[t, own] * rewards[own] - degree[i] * (prices[own] - INERTIA) + priors[own]
         # Whichever is shorter, the clusters or the row, leads to every tally that is not zero.
         length = int64(indptr[i + 1] - indptr[i])
         for q in range(min(k, length)):
             c = q if k <= length else int64(labels[indices[indptr[i] + q]])
-            worth = tally[t, c] * rewards[c] - degree[i] * prices[c]
+            worth = tally[t, c] * rewards[c] - degree[i] * prices[c] + priors[c]
             if tally[t, c] > 0 and (worth > most or (worth == most and c < best)):
                 best = c
                 most = worth
@@ -91,6 +96,7 @@ def _confirm(
     labels: Array,
     rewards: Array,
     prices: Array,
+    priors: Array,
     keys: Array,
     wishes: Array,
     out: Array,
@@ -100,7 +106,7 @@ def _confirm(
     wish = wishes[i]
     out[i] = own
     if wish != own:
-        gain = degree[i] * (prices[own] - prices[wish] - INERTIA)
+        gain = degree[i] * (prices[own] - prices[wish] - INERTIA) + priors[wish] - priors[own]
         for p in range(indptr[i], indptr[i + 1]):
             j = indices[p]
             c = wishes[j] if keys[j] < keys[i] else labels[j]
@@ -116,12 +122,12 @@ def vote(level: Level, labels: Array, anchors: np.ndarray) -> tuple[Array, Total
     tally = backend.zeros((-(-n // k), k), backend.xp.float64)
     wishes, sums = backend.empty(n, labels.dtype), level.totals(labels, k)
     for _ in range(ROUNDS):
-        model, moved = Model.of(sums), backend.empty(n, labels.dtype)
-        state = *level.matrix, level.degree, labels, *map(backend.asarray, model[:2])
+        model, moved = Model.of(sums, level.matrix.n_entries), backend.empty(n, labels.dtype)
+        state = *level.matrix, level.degree, labels, *map(backend.asarray, model[:3])
         _wish(tally.shape[0], *state, anchor, tally, wishes)
         _confirm(n, *state, level.keys, wishes, moved)
         after = level.totals(moved, k)
-        gain = Model.of(after).likelihood - model.likelihood
+        gain = Model.of(after, level.matrix.n_entries).likelihood - model.likelihood
         if gain > LEAST_SHARE:
             labels, sums = moved, after
         if gain <= WORTHWHILE * abs(model.likelihood):
