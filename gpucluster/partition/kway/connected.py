@@ -1,85 +1,144 @@
 """Clusters of one connected graph: coarsen, embed, assign, and refine on the way back."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from ...backend import Array, backend_of, concurrently, report, to_host
+from ...backend import Array, concurrently, report
 from ...spectral.solve import Settings
-from .embedding import Embedding, embed
-from .kmeans import Centres, assign, draw_sample, fit
+from .dangling import is_ragged, marks_specks, marks_trees
+from .embedding import Embedding, embed, fits_host
+from .kmeans import assign, directions, draw_sample, fit_centres
 from .levels import Level
 from .search import search
-from .totals import Totals
 from .votes import Model, vote
 
 WORKING, WORKING_PER_CLUSTER = 20_000, 100
 """A mesh is coarsened to this many vertices, or as many a cluster, before it is embedded. More
 show its narrow places better, and cost time."""
-HOST_VERTICES, HOST_ENTRIES = 20_000, 1_000_000
-"""A level this small is embedded on the host whatever the backend, and every start is refined."""
-STARTS = 8
-"""Runs of k-means."""
-SEARCH_WORK = 40
-"""Searches serve up to this mean row length: a move costs its square."""
+LEAST_PER_CLUSTER = 4
+"""No level with fewer vertices for each cluster is embedded."""
+GENTLE, STEP = 0.05, 4.5
+"""A ragged graph is first regularised by this share of its mean degree, which keeps small clusters
+in sight. While the eigenvectors dangle, it grows by this factor, up to the mean degree."""
+RETRIES = 8
+"""The most regularisations to try on a graph that is not ragged."""
+BOTTLENECK = 0.35
+"""Specks are merged away only if what remains has k values of μ under this. Otherwise they are the
+only clusters that there are."""
+THIN, SHORT_ROWS = 0.2, 40
+"""Searches serve up to this share of cut weight and this mean row length; votes serve beyond."""
 
 
-@dataclass(frozen=True, eq=False)
-class Found:
-    labels: Array
-    sums: Totals
+class Attempt(NamedTuple):
+    """Which level to embed, and how strongly regularised."""
+
+    depth: int
+    regularization: float
 
 
 class Connected:
-    """A connected graph, embedded once for up to ``most`` clusters."""
+    """A connected graph, for up to ``most`` clusters. It keeps what it has solved."""
 
     def __init__(
-        self, finest: Level, most: int, regularization: float, settings: Settings, *, coarsen: bool
+        self, finest: Level, most: int, regularization: float | None, settings: Settings
     ) -> None:
-        self._settings, self._backend = settings, finest.backend
-        self._steps: list[tuple[Level, Array]] = []
-        """Each finer level, with the vertex on the next level of each of its own."""
-        level = finest
-        while coarsen and level.n > max(WORKING, WORKING_PER_CLUSTER * most):
+        self._most, self._settings, self._automatic = most, settings, regularization is None
+        self._levels = [finest]
+        self._parents: list[Array] = []
+        """For each level but the last, the vertex on the next one of each of its own."""
+        self._solved: dict[Attempt, Embedding] = {}
+        self._ragged = is_ragged(finest)
+        self._mesh = finest.geometric and not self._ragged
+        self._mean_degree = float(finest.backend.xp.mean(finest.degree))
+        if regularization is None:
+            # A large graph surely has long trees, and a second solve would be dear.
+            regularization = self._ragged * self._mean_degree * (GENTLE if fits_host(finest) else 1)
+        depth, size = 0, max(WORKING, WORKING_PER_CLUSTER * most)
+        while self._mesh and self._levels[depth].n > size and self._reaches(depth + 1, most):
+            depth += 1
+        self.first = Attempt(depth, regularization)
+
+    def embedding(self, attempt: Attempt) -> Embedding:
+        if attempt not in self._solved:
+            level, tau = self._levels[attempt.depth], attempt.regularization
+            self._solved[attempt] = embed(level, self._most, tau, self._settings)
+        return self._solved[attempt]
+
+    def settle(self, k: int) -> Attempt:
+        """The first attempt whose k eigenvectors dangle no more, if there is one."""
+        if self._ragged:
+            for attempt in [self.first, *self._stronger(k)][:-1]:
+                if not marks_specks(self.embedding(attempt), k):
+                    return attempt
+            return [self.first, *self._stronger(k)][-1]
+        if k == 1 or self._is_sound(self.first, k):
+            return self.first
+        return next((a for a in self._remedies(k) if self._is_sound(a, k)), self.first)
+
+    def _is_sound(self, attempt: Attempt, k: int) -> bool:
+        embedding = self.embedding(attempt)
+        return not (marks_specks(embedding, k) or marks_trees(embedding, k))
+
+    def _remedies(self, k: int) -> Iterator[Attempt]:
+        if self._mesh and not marks_trees(self.embedding(self.first), k):
+            depth = self.first.depth + 1
+            while self._reaches(depth, k):
+                attempt = self.first._replace(depth=depth)
+                if self.embedding(attempt).gaps[:k].max() > BOTTLENECK:
+                    break
+                yield attempt
+                depth += 1
+        yield from self._stronger(k)
+
+    def _stronger(self, k: int) -> Iterator[Attempt]:
+        """Ever more regularisation, from the least that could lift a tree above the k-th μ."""
+        if not self._automatic:
+            return
+        least = self.first.regularization / self._mean_degree
+        if not self._ragged:
+            least = float(self.embedding(self.first).values[:k].max()) / STEP
+        for power in range(RETRIES, -1, -1):
+            if STEP**-power > 2 * least:
+                yield self.first._replace(regularization=self._mean_degree * STEP**-power)
+
+    def _reaches(self, depth: int, k: int) -> bool:
+        """Whether the level at this depth, which is built if need be, has room for k clusters."""
+        if depth == len(self._levels) and self._levels[-1].n > LEAST_PER_CLUSTER * k:
             report("Coarsening")
-            coarse, parents = level.coarser()
-            if coarse.n < 4 * most:
-                break
-            self._steps.append((level, parents))
-            level = coarse
-        self._thin = coarsen and not regularization
-        self._small = level.n <= HOST_VERTICES and level.matrix.n_entries <= HOST_ENTRIES
-        self._places = None
-        if self._small:
-            level, self._places = level.canonical()
-        self.embedding = embed(level, most, regularization, settings)
+            level, parents = self._levels[-1].coarser()
+            self._levels.append(level)
+            self._parents.append(parents)
+        return depth < len(self._levels) and self._levels[depth].n >= LEAST_PER_CLUSTER * k
 
-    def labels(self, k: int) -> Array:
+    def labels(self, attempt: Attempt, k: int) -> Array:
         report("Assigning")
-        labels = self._assign(self.embedding, k).labels
-        if self._places is not None:
-            labels = labels[self._places]
-        for done, (level, parents) in enumerate(reversed(self._steps)):
-            report("Refining", done / len(self._steps))
-            labels = to_host(labels)[to_host(parents)]
-            search(level.on_host(), labels, k)
-        return self._backend.adopt(labels, backend_of(labels))
+        embedding, backend = self.embedding(attempt), self._levels[0].backend
+        labels = self._best_assignment(embedding, k)
+        if embedding.places is not None:
+            labels = backend.asarray(labels[embedding.places])
+        thin = self._is_thin(self._levels[attempt.depth], labels, k)
+        for depth in reversed(range(attempt.depth)):
+            report("Refining", 1 - (depth + 1) / attempt.depth)
+            labels = backend.xp.take(labels, self._parents[depth])
+            labels, _ = (search if thin else vote)(self._levels[depth], labels, k)
+        return labels
 
-    def _assign(self, embedding: Embedding, k: int) -> Found:
-        level, vectors = embedding.level, embedding.vectors
-        vectors = vectors[:, : min(k, vectors.shape[1])]
-        sample = draw_sample(vectors, level.degree, level.keys, k)
-        starts = concurrently(lambda s: fit(sample, k, s, self._settings.seed), range(STARTS))
-        by_spread = {round(centres.spread, 6): centres for centres in reversed(starts)}
-        distinct = [by_spread[spread] for spread in sorted(by_spread)]
-        searched = self._thin and level.matrix.n_entries <= SEARCH_WORK * level.n
+    def _best_assignment(self, embedding: Embedding, k: int) -> Array:
+        """k-means, then refinement. A small level can afford to refine every run of k-means."""
+        level, index = embedding.level, embedding.level.matrix.indices.dtype
+        points, squares = directions(embedding.leading(k))
+        sample = draw_sample(points, squares, level.degree, level.keys, k)
+        runs = fit_centres(sample, k, self._settings.seed)
+        starts = [assign(points, run, index) for run in (runs if fits_host(level) else runs[:1])]
+        if self._is_thin(level, starts[0], k):
+            found = concurrently(lambda labels: search(level, labels, k), starts)
+            return min(found, key=lambda each: each[1].normalized_cut)[0]
+        found = concurrently(lambda labels: vote(level, labels, k), starts)
+        return max(found, key=lambda each: Model.of(each[1], level.matrix.n_entries).likelihood)[0]
 
-        def refined(centres: Centres) -> Found:
-            labels = assign(vectors, centres, level.matrix.indices.dtype)
-            if searched:
-                labels = to_host(labels)
-                return Found(labels, search(level.on_host(), labels, k))
-            return Found(*vote(level, labels, centres.anchors))
-
-        found = concurrently(refined, distinct if self._small else distinct[:1])
-        if searched:
-            return min(found, key=lambda f: f.sums.normalized_cut)
-        return max(found, key=lambda f: Model.of(f.sums, level.matrix.n_entries).likelihood)
+    def _is_thin(self, level: Level, labels: Array, k: int) -> bool:
+        finest = self._levels[0]
+        if not self._mesh or finest.matrix.n_entries > SHORT_ROWS * finest.n:
+            return False
+        sums = level.totals(labels, k)
+        return bool(sums.cuts.sum() < (THIN - 1e-9) * sums.volumes.sum())

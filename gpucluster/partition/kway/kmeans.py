@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...backend import Array, backend_of, int64, kernel, to_host
+from ...backend import Array, backend_of, concurrently, int64, kernel, to_host
 
-SAMPLE, SAMPLE_PER_CLUSTER = 2_000, 40
-"""Rows that the centres are fitted to: this many, or as many a cluster if that is more."""
+SAMPLE, SAMPLE_PER_CLUSTER, LARGE_SAMPLE = 2_000, 40, 20_000
+"""Rows that the centres are fitted to: the fewest, so many for each cluster, and the most."""
+STARTS, BUDGET = 8, 2e8
+"""Runs of k-means, or fewer if a round of each would take more multiplications than this."""
 ROUNDS = 30
 SETTLED = 1e-4
 """Lloyd's iteration stops once a round gains less than this share of the spread."""
@@ -27,53 +29,77 @@ class Sample:
 class Centres:
     points: np.ndarray
     anchors: np.ndarray
-    """A distinct row near each centre. It stays in that cluster, so that none is empty."""
+    """A distinct row near each centre. It is put in that cluster, so that none is empty."""
     spread: float
     """The weighted sum of squared distances to the nearest centre."""
 
 
-def draw_sample(vectors: Array, mass: Array, keys: Array, k: int) -> Sample:
+def directions(vectors: Array) -> tuple[Array, Array]:
+    """The rows scaled to unit length, and their squared lengths before."""
+    xp = backend_of(vectors).xp
+    squares = xp.sum(vectors * vectors, axis=1)
+    points = vectors / xp.sqrt(xp.where(squares > 0, squares, 1.0))[:, None]
+    return points, xp.astype(squares, xp.float64)
+
+
+def draw_sample(points: Array, squares: Array, mass: Array, keys: Array, k: int) -> Sample:
     """Rows by priority sampling on their leverage, of which a small cluster has as much as a large.
 
     The weights undo that bias (Duffield, Lund and Thorup, 2007).
     """
     xp, n = backend_of(mass).xp, mass.shape[0]
-    size = max(SAMPLE, SAMPLE_PER_CLUSTER * k)
-    leverage = mass * xp.astype(xp.vecdot(vectors, vectors), xp.float64)
+    size = max(SAMPLE, min(SAMPLE_PER_CLUSTER * k, LARGE_SAMPLE), 4 * k)
+    leverage = mass * squares + 1e-300
     priority = leverage * (2.0**64 / (xp.astype(keys, xp.float64) + 1))
-    bar = float(xp.sort(priority, stable=False)[n - size - 1]) if n > size else -1.0
+    bar = float(xp.sort(priority, stable=False)[n - size - 1]) if n > size else 0.0
     rows = xp.nonzero(priority > bar)[0]
     rows = xp.take(rows, xp.argsort(xp.take(keys, rows)))
-    points, mass, leverage = (to_host(xp.take(a, rows, axis=0)) for a in (vectors, mass, leverage))
-    points = points.astype(np.float64)
-    points /= np.linalg.norm(points, axis=1, keepdims=True) + 1e-300
-    weights = mass * np.maximum(1, bar / (leverage + 1e-300))
-    return Sample(to_host(rows), points, weights / weights.sum())
+    points, mass, leverage = (to_host(xp.take(a, rows, axis=0)) for a in (points, mass, leverage))
+    weights = mass / leverage * np.maximum(leverage, bar)
+    return Sample(to_host(rows), points.astype(np.float64), weights / weights.sum())
 
 
-def fit(sample: Sample, k: int, start: int, seed: int) -> Centres:
-    """Lloyd's iteration. Start 0 is from the most independent rows, the others are random."""
-    points, weights = sample.points, sample.weights
-    if start == 0 and k <= points.shape[1]:
-        centres = points[_independent_rows(points, k)]
-    else:
-        centres = points[_spread_rows(sample, k, np.random.default_rng([seed % 2**64, start]))]
-    spread, everyone = np.inf, np.arange(len(points))
+def fit_centres(sample: Sample, k: int, seed: int) -> list[Centres]:
+    """The distinct outcomes of several runs, the tightest first."""
+    starts = range(min(max(int(BUDGET / (sample.points.size * k)), 1), STARTS))
+    runs = concurrently(
+        lambda start: _lloyd(sample, _first_centres(sample, k, start, seed)), starts
+    )
+    by_spread = {round(run.spread, 6): run for run in reversed(runs)}
+    return [by_spread[spread] for spread in sorted(by_spread)]
+
+
+def _first_centres(sample: Sample, k: int, start: int, seed: int) -> np.ndarray:
+    if start == 0 and k <= sample.points.shape[1]:
+        return sample.points[_independent_rows(sample.points, k)]
+    return sample.points[_spread_rows(sample, k, np.random.default_rng([seed % 2**64, start]))]
+
+
+def _lloyd(sample: Sample, centres: np.ndarray) -> Centres:
+    from scipy.sparse import csc_array
+
+    points, weights, k = sample.points, sample.weights, len(centres)
+    spread, columns = np.inf, np.arange(len(points) + 1)
     for _ in range(ROUNDS):
-        nearness = points @ centres.T - np.sum(centres**2, axis=1) / 2
-        nearest = np.argmax(nearness, axis=1)
-        previous, spread = spread, float(1 - 2 * weights @ nearness[everyone, nearest])
+        nearest = _nearest(points, centres)
+        held = np.bincount(nearest, weights, k)[:, None]
+        sums = csc_array((weights, nearest, columns), (k, len(points))) @ points
+        centres = np.divide(sums, held, out=centres, where=held > 0)
+        previous, spread = spread, float(1 - np.sum(sums * centres))
         if previous - spread <= SETTLED * spread + 1e-12:
             break
-        shares = np.zeros((k, len(points)))
-        shares[nearest, everyone] = weights
-        held = shares.sum(axis=1, keepdims=True)
-        centres = np.where(held > 0, shares @ points / (held + 1e-300), centres)
-    anchors = np.empty(k, np.int64)
-    for c in range(k):
-        anchors[c] = np.argmax(np.round(nearness[:, c], 9))
-        nearness[anchors[c]] = -np.inf
-    return Centres(centres, sample.rows[anchors], spread)
+    return Centres(centres, sample.rows[_anchors(points, centres)], spread)
+
+
+def _anchors(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Each cluster's most central point, or for an empty one an outlying point of another."""
+    nearest = _nearest(points, centres)
+    order = np.argsort(np.round(np.sum((points - centres[nearest]) ** 2, axis=1), 9), stable=True)
+    filled, first = np.unique(nearest[order], return_index=True)
+    anchors = np.full(len(centres), -1)
+    anchors[filled] = order[first]
+    anchors[anchors < 0] = np.delete(order, first)[::-1][: len(centres) - len(filled)]
+    return anchors
 
 
 def _independent_rows(points: np.ndarray, k: int) -> list[int]:
@@ -105,18 +131,17 @@ def _set_anchors(c: int, anchors: Array, labels: Array) -> None:
     labels[int64(anchors[c])] = c
 
 
-def assign(vectors: Array, centres: Centres, dtype: object) -> Array:
-    """The centre that is nearest to the direction of each row."""
-    backend, k = backend_of(vectors), len(centres.points)
-    xp, n, step = backend.xp, vectors.shape[0], max(1, SCORES_AT_ONCE // k)
-    points = backend.asarray(centres.points, vectors.dtype)
-    halves = xp.vecdot(points, points) / 2
+def _nearest(points: Array, centres: Array) -> Array:
+    xp, n = backend_of(points).xp, points.shape[0]
+    halves, step = xp.vecdot(centres, centres) / 2, max(1, SCORES_AT_ONCE // centres.shape[0])
+    pieces = (points[first : min(first + step, n), :] for first in range(0, n, step))
+    return xp.concat([xp.argmax(piece @ centres.T - halves, axis=1) for piece in pieces])
 
-    def nearest(rows: Array) -> Array:
-        lengths = xp.sqrt(xp.vecdot(rows, rows))
-        return xp.argmax(rows @ points.T - lengths[:, None] * halves, axis=1)
 
-    parts = [nearest(vectors[first : min(first + step, n), :]) for first in range(0, n, step)]
-    labels = xp.astype(xp.concat(parts), dtype)
-    _set_anchors(k, backend.asarray(centres.anchors), labels)
+def assign(points: Array, centres: Centres, dtype: object) -> Array:
+    """The cluster of each point."""
+    backend = backend_of(points)
+    nearest = _nearest(points, backend.asarray(centres.points, points.dtype))
+    labels = backend.xp.astype(nearest, dtype)
+    _set_anchors(len(centres.anchors), backend.asarray(centres.anchors), labels)
     return labels

@@ -1,11 +1,12 @@
 """Ever coarser versions of a graph, in which each vertex stands for a set of finer ones."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...backend import CPU, Array, Backend, Csr, backend_of
-from ...graph.rows import group_sums, induced
+from ...backend import CPU, Array, Backend, Csr, backend_of, to_host
+from ...graph.layout import Layout
+from ...graph.rows import group_sums, induced, positions, row_lengths
 from ...spectral.aggregation import aggregate
 from ...spectral.problem import Problem
 from .totals import Totals, totals
@@ -20,7 +21,16 @@ class Level:
     keys: Array
     counts: Array
     """How many of the graph's own vertices each one here stands for."""
+    ends: Array
+    """How many ends of the graph's own edges those have."""
     geometric: bool
+
+    @staticmethod
+    def of(layout: Layout, seed: int) -> "Level":
+        backend, keys = layout.backend, Problem.of(layout, seed=seed).keys
+        ends = backend.xp.astype(row_lengths(layout.matrix), backend.xp.float64)
+        ones = backend.constant(layout.n, 1.0)
+        return Level(layout.matrix, layout.degree, keys, ones, ends, layout.geometric)
 
     @property
     def n(self) -> int:
@@ -44,31 +54,26 @@ class Level:
     def coarser(self) -> tuple["Level", Array]:
         """The next level, and the vertex there of each one here."""
         step = aggregate(self.problem(), self.backend.zeros(self.n, self.backend.xp.bool))
-        coarse, counts = step.coarse, group_sums(step.groups, self.counts)
+        coarse = step.coarse
         matrix = coarse.matrix._replace(weights=_rounded(coarse.matrix.weights))
-        return Level(
-            matrix, _rounded(coarse.mass), coarse.keys, counts, self.geometric
-        ), step.labels
-
-    def on_host(self) -> "Level":
-        indptr, indices, weights, degree, keys, counts = (
-            CPU.adopt(array, self.backend)
-            for array in (*self.matrix, self.degree, self.keys, self.counts)
-        )
-        return Level(Csr(indptr, indices, weights), degree, keys, counts, self.geometric)
+        counts, ends = (group_sums(step.groups, values) for values in (self.counts, self.ends))
+        level = Level(matrix, _rounded(coarse.mass), coarse.keys, counts, ends, self.geometric)
+        return level, step.labels
 
     def canonical(self) -> tuple["Level", np.ndarray]:
         """This level on the host in an order that no backend has a say in, and each row's place."""
-        level = self.on_host()
-        order = np.argsort(level.keys).astype(level.matrix.indices.dtype)
-        indptr, indices, weights = induced(level.matrix, order)
+        matrix = Csr(*(CPU.adopt(array, self.backend) for array in self.matrix))
+        order = np.argsort(to_host(self.keys)).astype(matrix.indices.dtype)
+        indptr, indices, weights = induced(matrix, order)
         # A symmetric matrix is its own transpose, whose rows come out in ascending order.
-        entries = CPU.group(indices, level.n)[1]
-        rows = np.repeat(np.arange(level.n, dtype=indices.dtype), np.diff(indptr))
-        weights = weights if CPU.is_constant(weights) else weights[entries]
-        arranged = {name: getattr(level, name)[order] for name in ("degree", "keys", "counts")}
-        level = replace(level, matrix=Csr(indptr, rows[entries], weights), **arranged)
-        return level, np.argsort(order).astype(order.dtype)
+        entries = CPU.group(indices, self.n)[1]
+        rows = np.repeat(np.arange(self.n, dtype=indices.dtype), np.diff(indptr))
+        matrix = Csr(
+            indptr, rows[entries], weights if CPU.is_constant(weights) else weights[entries]
+        )
+        vectors = self.degree, self.keys, self.counts, self.ends
+        degree, keys, counts, ends = (CPU.adopt(v, self.backend)[order] for v in vectors)
+        return Level(matrix, degree, keys, counts, ends, self.geometric), positions(order, self.n)
 
 
 def _rounded(sums: Array) -> Array:

@@ -7,7 +7,7 @@ by the vertices' keys, so the order of the rows plays no part.
 
 import numpy as np
 
-from ...backend import Array, helper, host_loop, int64
+from ...backend import CPU, Array, helper, host_loop, int64, to_host
 from ..boundary import leaving_weights
 from .levels import Level
 from .totals import Totals, add_up
@@ -15,10 +15,12 @@ from .totals import Totals, add_up
 PASSES = 12
 WORTHWHILE = 1e-3
 """Another pass follows only if the last one lowered the normalized cut by this share."""
-PATIENCE = 60
+PATIENCE = 100
 """Moves that a search makes beyond its best state. On a lattice, a gain takes a whole row."""
 DEPTH = 1.0
 """A search gives up once it has lost this many times the weight at its first vertex."""
+PROMISING = 0.3
+"""A search starts only where the weight to the rival is at least this share of that at home."""
 FRONTIER = 400
 """The most vertices that a search chooses from, by looking at each."""
 SHRINK = 0.5
@@ -94,7 +96,7 @@ def _search_from_each(
         if tried[seed] or b < 0:
             continue
         to_a, to_b, _ = _weights_to(seed, a, b, indptr, indices, weights, labels)
-        if to_b < SEED * to_a:
+        if to_b < PROMISING * to_a:
             continue
         depth = DEPTH * (to_a + to_b)
         cut_a, cut_b, volume_a, volume_b = cuts[a], cuts[b], volumes[a], volumes[b]
@@ -146,24 +148,22 @@ def _search_from_each(
                     changed[indices[p]] = True
 
 
-SEED = 0.3
-
-
-def search(level: Level, labels: np.ndarray, k: int) -> Totals:
-    """Improve the labels of a level on the host, in place, and return their totals."""
+def search(level: Level, labels: Array, k: int) -> tuple[Array, Totals]:
+    """Better labels and their totals."""
+    backend = level.backend
     leaving = leaving_weights(level.matrix, labels)
-    sums, seeds = add_up(labels, k, level.degree, leaving), np.flatnonzero(leaving > 0)
-    state = labels, sums.volumes, sums.cuts, SHRINK * sums.volumes
-    place = np.full(level.n, -2, np.int32)
+    sums = add_up(labels, k, level.degree, leaving)
+    seeds = to_host(backend.xp.nonzero(leaving > 0)[0])
+    *graph, keys = (CPU.adopt(a, backend) for a in (*level.matrix, level.degree, level.keys))
+    labels = to_host(labels).copy()
+    state = labels, sums.volumes, sums.cuts, SHRINK * sums.volumes, np.full(level.n, -2, np.int32)
     room = 2 * FRONTIER + 1
     scratch = np.empty(room, np.int64), np.empty(room), *np.empty((2, room), np.int64)
     for _ in range(PASSES):
-        before = sums.normalized_cut
-        tried, changed = np.zeros((2, level.n), bool)
-        seeds = seeds[np.argsort(level.keys[seeds])]
-        graph = *level.matrix, level.degree, level.keys
-        _search_from_each(seeds, *graph, *state, place, tried, changed, *scratch)
+        before, (tried, changed) = sums.normalized_cut, np.zeros((2, level.n), bool)
+        seeds = seeds[np.argsort(keys[seeds])]
+        _search_from_each(seeds, *graph, keys, *state, tried, changed, *scratch)
         if sums.normalized_cut >= before * (1 - WORTHWHILE):
             break
         seeds = np.flatnonzero(changed)
-    return sums._replace(sizes=np.bincount(labels, minlength=k))
+    return backend.asarray(labels), sums._replace(sizes=np.bincount(labels, minlength=k))

@@ -16,18 +16,13 @@ class Totals(NamedTuple):
     cuts: np.ndarray
 
     @property
-    def leaks(self) -> np.ndarray:
-        """The share of each cluster's volume that leaves it."""
-        return self.cuts / np.where(self.cuts > 0, self.volumes, 1.0)
-
-    @property
     def normalized_cut(self) -> float:
-        return float(self.leaks.sum())
+        return float(np.sum(self.cuts / np.where(self.cuts > 0, self.volumes, 1.0)))
 
-    def modularity(self, volume: float, resolution: float = 1.0) -> float:
+    def modularity(self, volume: float) -> float:
         """In a graph of this volume."""
         shares = self.volumes / volume
-        return float(np.sum(shares - self.cuts / volume - resolution * shares**2))
+        return float(np.sum(shares - self.cuts / volume - shares**2))
 
 
 @kernel

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...backend import Array, backend_of, int64, kernel
-from ...graph.rows import positions
 from .levels import Level
 from .totals import Totals
 
@@ -62,7 +61,6 @@ def _wish(
     rewards: Array,
     prices: Array,
     priors: Array,
-    anchor: Array,
     tally: Array,
     wishes: Array,
 ) -> None:
@@ -83,7 +81,7 @@ def _wish(
                 best = c
                 most = worth
             tally[t, c] = 0.0
-        wishes[i] = best if anchor[i] < 0 else own
+        wishes[i] = best
 
 
 @kernel
@@ -115,19 +113,20 @@ def _confirm(
             out[i] = wish
 
 
-def vote(level: Level, labels: Array, anchors: np.ndarray) -> tuple[Array, Totals]:
-    """Better labels and their totals. The anchors, one in each cluster, do not move."""
-    backend, n, k = backend_of(labels), level.n, len(anchors)
-    anchor = positions(backend.asarray(anchors, labels.dtype), n)
+def vote(level: Level, labels: Array, k: int) -> tuple[Array, Totals]:
+    """Better labels and their totals."""
+    backend, n, entries = backend_of(labels), level.n, level.matrix.n_entries
     tally = backend.zeros((-(-n // k), k), backend.xp.float64)
     wishes, sums = backend.empty(n, labels.dtype), level.totals(labels, k)
     for _ in range(ROUNDS):
-        model, moved = Model.of(sums, level.matrix.n_entries), backend.empty(n, labels.dtype)
+        model, moved = Model.of(sums, entries), backend.empty(n, labels.dtype)
         state = *level.matrix, level.degree, labels, *map(backend.asarray, model[:3])
-        _wish(tally.shape[0], *state, anchor, tally, wishes)
+        _wish(tally.shape[0], *state, tally, wishes)
         _confirm(n, *state, level.keys, wishes, moved)
-        after = level.totals(moved, k)
-        gain = Model.of(after, level.matrix.n_entries).likelihood - model.likelihood
+        while not np.all((after := level.totals(moved, k)).sizes):
+            stay = backend.xp.take(backend.asarray(after.sizes == 0), labels)
+            moved = backend.xp.where(stay, labels, moved)
+        gain = Model.of(after, entries).likelihood - model.likelihood
         if gain > LEAST_SHARE:
             labels, sums = moved, after
         if gain <= WORTHWHILE * abs(model.likelihood):
