@@ -20,6 +20,8 @@ from .terminal import prepare_process
 
 COMMANDS = [
     "cut",
+    "cluster",
+    "score",
     "local",
     "mixing",
     "info",

@@ -7,6 +7,7 @@ from ...backend import Array, concurrently, report
 from ...spectral.solve import Settings
 from .dangling import is_ragged, marks_specks, marks_trees
 from .embedding import Embedding, embed, fits_host
+from .fragments import without_fragments
 from .kmeans import assign, directions, draw_sample, fit_centres
 from .levels import Level
 from .search import search
@@ -114,6 +115,8 @@ class Connected:
         report("Assigning")
         embedding, backend = self.embedding(attempt), self._levels[0].backend
         labels = self._best_assignment(embedding, k)
+        if attempt.regularization:
+            labels = without_fragments(embedding.level, labels, k)
         if embedding.places is not None:
             labels = backend.asarray(labels[embedding.places])
         thin = self._is_thin(self._levels[attempt.depth], labels, k)

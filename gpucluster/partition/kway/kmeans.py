@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...backend import Array, backend_of, concurrently, int64, kernel, to_host
+from ...backend import Array, backend_of, concurrently, to_host
+from .fragments import set_labels
 
 SAMPLE, SAMPLE_PER_CLUSTER, LARGE_SAMPLE = 2_000, 40, 20_000
 """Rows that the centres are fitted to: the fewest, so many for each cluster, and the most."""
@@ -126,11 +127,6 @@ def _spread_rows(sample: Sample, k: int, rng: np.random.Generator) -> list[int]:
     return rows
 
 
-@kernel
-def _set_anchors(c: int, anchors: Array, labels: Array) -> None:
-    labels[int64(anchors[c])] = c
-
-
 def _nearest(points: Array, centres: Array) -> Array:
     xp, n = backend_of(points).xp, points.shape[0]
     halves, step = xp.vecdot(centres, centres) / 2, max(1, SCORES_AT_ONCE // centres.shape[0])
@@ -143,5 +139,6 @@ def assign(points: Array, centres: Centres, dtype: object) -> Array:
     backend = backend_of(points)
     nearest = _nearest(points, backend.asarray(centres.points, points.dtype))
     labels = backend.xp.astype(nearest, dtype)
-    _set_anchors(len(centres.anchors), backend.asarray(centres.anchors), labels)
+    k = len(centres.anchors)
+    set_labels(k, backend.asarray(centres.anchors), backend.arange(k, dtype), labels)
     return labels

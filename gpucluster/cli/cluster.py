@@ -1,0 +1,52 @@
+"""gpucluster cluster."""
+
+from typing import Annotated, Any
+
+from ..errors import InputError
+from ..partition import Clustering, spectral_clustering
+from .options import Compute, GraphInput, Solver, option
+from .output import Edges, TableOutput, write_edges
+
+Count = Annotated[str, option("How many clusters, or auto.", None, "-k", "--k", metavar="K")]
+Regularization = Annotated[
+    str, option("What to add to each degree, or auto (default).", metavar="TAU")
+]
+
+
+def cluster(
+    source: GraphInput,
+    output: TableOutput,
+    compute: Compute,
+    solver: Solver,
+    k: Count,
+    regularization: Regularization = "auto",
+    edges: Edges = None,
+) -> None:
+    """Find k clusters. Isolated vertices and stray components get the label -1."""
+    count = _number_or_auto(k, int, "-k", "a whole number")
+    tau = _number_or_auto(regularization, float, "--regularization", "a number")
+    loaded = source.read()
+    options = compute.options | solver.options
+    result = spectral_clustering(loaded.graph, count, regularization=tau, **options)
+    output.write(result.labels, loaded)
+    write_edges(edges, result)
+    output.show(result, loaded.graph, **per_cluster(result), **_evidence(result))
+
+
+def _number_or_auto(text: str, kind: type, flag: str, wanted: str) -> Any:
+    try:
+        return "auto" if text.lower() == "auto" else kind(text)
+    except ValueError:
+        raise InputError(f"{flag} must be {wanted} or auto, not {text!r}.") from None
+
+
+def per_cluster(result: Clustering) -> dict[str, Any]:
+    """What JSON holds beyond the scalar fields."""
+    names = "k", "cluster_names", "sizes", "volumes", "conductances"
+    return {name: getattr(result, name) for name in names}
+
+
+def _evidence(result: Clustering) -> dict[str, Any]:
+    gap = result.eigengap
+    eigengap = gap and {name: getattr(gap, name) for name in ("clear", "candidates", "strengths")}
+    return {"eigenvalues": result.eigenvalues, "eigengap": eigengap}

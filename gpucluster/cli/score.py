@@ -1,0 +1,48 @@
+"""gpucluster score."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from .. import partition
+from .cluster import per_cluster
+from .command import READS
+from .options import Compute, GraphInput, option
+from .output import Edges, Output, write_edges
+
+Labels = Annotated[
+    str,
+    typer.Argument(
+        metavar="LABELS",
+        help="A table of vertex and label, or one label a line as in a METIS .part file.",
+    ),
+    READS,
+]
+LabelColumns = Annotated[
+    str | None, option("The columns of vertex and label in a wider table.", metavar="A,B")
+]
+
+
+def score(
+    source: GraphInput,
+    labels: Labels,
+    output: Output,
+    compute: Compute,
+    label_columns: LabelColumns = None,
+    edges: Edges = None,
+) -> None:
+    """Measure clusters from any tool: conductances, normalized cut and modularity."""
+    from ..io.labels import read_labels
+
+    loaded = source.read()
+    given = read_labels(labels, loaded.whole, columns=label_columns)
+    values = given.values[loaded.rows]
+    result = partition.score(loaded.graph, values, backend=compute.backend, threads=compute.threads)
+    names = result.cluster_names
+    if given.classes is not None:
+        names = np.array(given.classes)[names]
+    result = replace(result, cluster_names=names, notes=(*result.notes, *given.notes))
+    write_edges(edges, result)
+    output.show(result, loaded.graph, **per_cluster(result))
