@@ -81,7 +81,7 @@ class GraphInput:
         ),
     ] = None
     encoding: Annotated[
-        str | None, option("If not Unicode or Windows-1252.", READING, metavar="NAME")
+        str | None, option("The text's encoding. Default: guessed.", READING, metavar="NAME")
     ] = None
 
     def read(self, *, quiet: bool = False) -> Loaded:

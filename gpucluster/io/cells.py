@@ -86,11 +86,14 @@ class Table:
             return None
         block = block.replace(b"\t", b" ") if spaced else block
         columns = self._parse(block)
-        if columns is None and spaced and not quoted:
-            columns = self._parse(squeezed(block))
+        if columns is None and not quoted:
+            columns = self._parse(squeezed(block) if spaced else self._without_empty_rows(block))
         if columns and quoted and len(columns[0]) != block.rstrip(b"\n").count(b"\n") + 1:
             return None  # an open quote may have swallowed lines
         return columns
+
+    def _without_empty_rows(self, block: bytes) -> bytes:
+        return re.sub(rb"\n[ \t%s]+(?=\n)" % self.dialect.delimiter.encode(), b"", b"\n" + block)
 
     def _may_repeat_header(self, block: bytes) -> bool:
         names = [cell.encode() for cell in self.header or () if cell][:2]

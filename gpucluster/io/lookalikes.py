@@ -32,6 +32,12 @@ def refuse_lookalike_layout(text: bytes, header: list[str] | None, body: list[li
             "NumPy and pass it to as_graph, or use --columns 1,2 if it is a list of edges."
         )
     first, second, third = (set(column(body, k)) for k in range(3))
+    counted = column(body, 0) in ([str(k + start) for k in range(len(body))] for start in (0, 1))
+    if header is None and counted and second & third and not any(map(is_number, second | third)):
+        raise InputError(
+            "Column 1 seems to number the rows. "
+            "Say where the ends are, with --columns 2,3 or --columns 1,2."
+        )
     named = not any(map(is_number, second)) and (header is None or len(second) < len(third))
     if named and len(first & third) > 1 and not second & (first | third):
         raise InputError(

@@ -35,7 +35,7 @@ def read_graph(
         format: edgelist, mtx, metis, dimacs, npz, parquet, gml, graphml or pajek. By default it
             is found from the content and the name.
         header: whether an edge list has a header. By default that is found, too.
-        encoding: the text's encoding, if it is not Unicode or Windows-1252.
+        encoding: the text's encoding, where the guess is wrong.
 
     The other options are those of :func:`as_graph`.
     """
@@ -53,8 +53,9 @@ def read_request(
     name = None if format is None else format_named(format)
     with blaming(source):
         reading = parse(source, name, encoding, request)
-    if encoding is None and reading.how.get("encoding") == "cp1252":
-        note = "read the text as Windows-1252; if names look wrong, give --encoding"
+    guessed = reading.how.get("encoding", "ascii")
+    if encoding is None and not guessed.startswith(("ascii", "utf")):
+        note = f"read the text as {guessed}; if names look wrong, give --encoding"
         return replace(reading, graph=replace(reading.graph, notes=(note, *reading.graph.notes)))
     return reading
 

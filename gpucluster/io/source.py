@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import sys
 import zipfile
 import zlib
@@ -23,7 +24,8 @@ PIECE = 2**24
 MAX_LINE = 2**28
 MAX_LAYERS = 3
 PACKED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zip")
-WINDOWS_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1251", "cp932", "gb18030", "cp949"]
+"""What Windows writes, beside UTF-8 and its Western code page."""
 
 _STREAMS: dict[bytes, tuple[str, Any]] = {
     b"\x1f\x8b": ("gzip", gzip.open),
@@ -147,12 +149,16 @@ def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str]:
 
 
 def _encoding_of(data: bytes) -> str:
-    # Valid UTF-8 is no accident, and a guess by letter frequencies must not overrule it.
-    if b"\0" not in data and data.decode(errors="ignore").encode() == data:
-        return "utf_8"
+    # A list of names is no prose, so letter frequencies must not overrule the two usual cases:
+    # valid UTF-8, and Latin letters with an accent here and there.
+    if b"\0" not in data:
+        if data.decode(errors="ignore").encode() == data:
+            return "utf_8"
+        if not re.search(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]", data):
+            return "cp1252"
     import charset_normalizer
 
-    best = charset_normalizer.from_bytes(data, cp_isolation=WINDOWS_ENCODINGS, threshold=1).best()
+    best = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
     if best is None:
         raise _not_text()
     return best.encoding
