@@ -6,10 +6,22 @@ then goes back to the best cluster that it saw. Rows are opened as the cluster g
 
 from typing import Any
 
-import numpy as np
-
-from ..backend import Array, helper, host_loop, int64
-from .patch import DEGREE, FIRST, LAST, LOOP, MET, Patch, Source, open_row
+from ..backend import Array, helper, int64
+from .patch import (
+    BUCKET,
+    DEGREE,
+    FIRST,
+    INSIDE,
+    LAST,
+    LOOP,
+    MET,
+    NONE,
+    SEEN,
+    TIE,
+    cost,
+    flip,
+    open_row,
+)
 
 BUCKETS = 64
 """Gains are told apart to this many levels, so that finding the best takes no sorting."""
@@ -20,130 +32,120 @@ MOST_PASSES = 6
 WORTHWHILE = 0.99
 """Another pass follows one that brought the conductance under this share of what it was."""
 
-INSIDE, MOVED, BUCKET = range(3)
-"""Columns of a vertex's state. It sits in a bucket only while ``BUCKET`` names it."""
-NONE = -1
+LOWEST = BUCKETS
+"""A side's row of ``heads`` has each bucket's top node, and here the lowest bucket in use."""
+VERTEX, BELOW = range(2)
+"""Columns of ``nodes``."""
 
 
 @helper
-def _cost(v: int, degrees: Array, tie: Array, state: Array) -> float:
-    """How much moving a vertex to the other side adds to the cut."""
-    return (degrees[v, DEGREE] - degrees[v, LOOP] - 2 * tie[v]) * (1 - 2 * state[v, INSIDE])
+def _offer(v: int, node: int, patch: Any, heads: Array, nodes: Array) -> None:
+    """Put a vertex on top of its side's bucket for its cost. Its older nodes go stale."""
+    marks, amounts = patch[2], patch[3]
+    share = (1 + cost(v, patch) / amounts[v, DEGREE]) / 2
+    side, level = marks[v, INSIDE], int64(min(max(share * BUCKETS, 0.0), BUCKETS - 1.0))
+    nodes[node, VERTEX], nodes[node, BELOW] = v, heads[side, level]
+    heads[side, level], marks[v, BUCKET] = node, level
+    heads[side, LOWEST] = min(heads[side, LOWEST], level)
 
 
 @helper
-def _offer(v: int, degrees: Array, tie: Array, state: Array, queue: Any) -> None:
-    """Put a vertex on top of the bucket for its cost. Each side has its own buckets."""
-    heads, lowest, nodes = queue
-    share = (1 + _cost(v, degrees, tie, state) / degrees[v, DEGREE]) / 2
-    side, level = state[v, INSIDE], int64(min(max(share * BUCKETS, 0.0), BUCKETS - 1.0))
-    node = lowest[2]
-    nodes[node, 0], nodes[node, 1] = v, heads[side, level]
-    heads[side, level], state[v, BUCKET] = node, level
-    lowest[side], lowest[2] = min(lowest[side], level), node + 1
-
-
-@helper
-def _cheapest(side: int, state: Array, queue: Any) -> int:
-    """The vertex on top of a side's lowest bucket, once stale entries are dropped, or NONE."""
-    heads, lowest, nodes = queue
-    while lowest[side] < BUCKETS:
-        node = heads[side, lowest[side]]
+def _cheapest(side: int, marks: Array, heads: Array, nodes: Array) -> int:
+    """The vertex on top of a side's lowest bucket, once stale nodes are dropped, or NONE."""
+    while heads[side, LOWEST] < BUCKETS:
+        level = heads[side, LOWEST]
+        node = heads[side, level]
         if node == NONE:
-            lowest[side] += 1
-        elif state[nodes[node, 0], BUCKET] == lowest[side]:
-            return int64(nodes[node, 0])
+            heads[side, LOWEST] += 1
+        elif marks[nodes[node, VERTEX], BUCKET] == level:
+            return int64(nodes[node, VERTEX])
         else:
-            heads[side, lowest[side]] = nodes[node, 1]
+            heads[side, level] = nodes[node, BELOW]
     return NONE
 
 
 @helper
-def _flip(v: int, patch: Any, tie: Array, state: Array) -> None:
-    _, _, spans, _, neighbours, strengths = patch
-    state[v, INSIDE] = 1 - state[v, INSIDE]
-    for q in range(spans[v, FIRST], spans[v, LAST]):
-        tie[neighbours[q]] += strengths[q] * (2 * state[v, INSIDE] - 1)
-
-
-@host_loop
-def _pass(
-    pinned: int,
-    most_volume: float,
-    total: float,
-    state: Array,
-    tie: Array,
-    log: Array,
-    heads: Array,
-    lowest: Array,
-    nodes: Array,
-    indptr: Array,
-    indices: Array,
-    weights: Array,
-    degree: Array,
-    loops: Array,
-    counts: Array,
-    table: Array,
-    spans: Array,
-    degrees: Array,
-    neighbours: Array,
-    strengths: Array,
-) -> bool:
-    source = indptr, indices, weights, degree, loops
-    patch = counts, table, spans, degrees, neighbours, strengths
-    queue = heads, lowest, nodes
+def _begin(n_seeds: int, patch: Any, heads: Array, nodes: Array) -> tuple[float, float, int]:
+    """Offer each vertex beside the cut, as the node of its own number. Returns the cluster's cut,
+    volume and size."""
+    counts, _, marks, amounts, _, _ = patch
+    for side in range(2):
+        for level in range(BUCKETS):
+            heads[side, level] = NONE
+        heads[side, LOWEST] = BUCKETS
     cut, volume, size = 0.0, 0.0, 0
     for v in range(counts[MET] - 1, -1, -1):
-        loose = degrees[v, DEGREE] - degrees[v, LOOP] - tie[v] if state[v, INSIDE] else tie[v]
-        if state[v, INSIDE]:
-            cut, volume, size = cut + loose, volume + degrees[v, DEGREE], size + 1
-        state[v, MOVED], state[v, BUCKET] = v < pinned, NONE
-        if v >= pinned and loose > 0:
-            _offer(v, degrees, tie, state, queue)
+        across = amounts[v, TIE]
+        if marks[v, INSIDE]:
+            across = amounts[v, DEGREE] - amounts[v, LOOP] - across
+            cut, volume, size = cut + across, volume + amounts[v, DEGREE], size + 1
+        marks[v, SEEN], marks[v, BUCKET] = v < n_seeds, NONE
+        if v >= n_seeds and across > 0:
+            _offer(v, v, patch, heads, nodes)
+    return cut, volume, size
+
+
+@helper
+def improve(
+    n_seeds: int,
+    most_volume: float,
+    total: float,
+    source: Any,
+    patch: Any,
+    heads: Array,
+    nodes: Array,
+    log: Array,
+) -> bool:
+    """One pass, in which the seeds stay and no vertex moves twice. Returns whether it paid."""
+    counts, _, marks, amounts, neighbours, _ = patch
+    cut, volume, size = _begin(n_seeds, patch, heads, nodes)
     first = best = cut / min(volume, total - volume)
-    moves = kept = 0
+    node, moves, kept = counts[MET], 0, 0
     while moves - kept < PATIENCE + 4 * size**0.5 and best > 0:
-        v, leaver = _cheapest(0, state, queue), _cheapest(1, state, queue)
-        if v == NONE or volume > most_volume or lowest[1] + best * BUCKETS < lowest[0]:
+        v, leaver = _cheapest(0, marks, heads, nodes), _cheapest(1, marks, heads, nodes)
+        # Volume is worth `best` a unit, which favours taking a vertex in.
+        if (
+            v == NONE
+            or volume > most_volume
+            or heads[1, LOWEST] + best * BUCKETS < heads[0, LOWEST]
+        ):
             v = leaver
         if v == NONE:
             break
-        state[v, MOVED], state[v, BUCKET] = 1, NONE
-        if degrees[v, DEGREE] > most_volume or not open_row(v, source, patch):
+        marks[v, SEEN], marks[v, BUCKET] = 1, NONE
+        if amounts[v, DEGREE] > most_volume or not open_row(v, source, patch):
             continue
-        cut += _cost(v, degrees, tie, state)
-        volume += degrees[v, DEGREE] * (1 - 2 * state[v, INSIDE])
-        _flip(v, patch, tie, state)
-        for q in range(spans[v, FIRST], spans[v, LAST]):
-            if not state[neighbours[q], MOVED]:
-                _offer(int64(neighbours[q]), degrees, tie, state, queue)
-        log[moves] = v
-        moves += 1
-        if volume <= most_volume and cut < best * min(volume, total - volume) * (1 - 1e-12):
+        cut += cost(v, patch)
+        volume += flip(v, patch)
+        for q in range(marks[v, FIRST], marks[v, LAST]):
+            if not marks[neighbours[q], SEEN]:
+                _offer(int64(neighbours[q]), node, patch, heads, nodes)
+                node += 1
+        log[moves], moves = v, moves + 1
+        if volume <= most_volume and max(cut, 0.0) < best * min(volume, total - volume) * (
+            1 - 1e-12
+        ):
             best, kept = cut / min(volume, total - volume), moves
     for k in range(kept, moves):
-        _flip(log[k], patch, tie, state)
+        flip(int64(log[k]), patch)
     return best < WORTHWHILE * first
 
 
-@host_loop
-def _tie_to(members: Array, spans: Array, neighbours: Array, strengths: Array, tie: Array) -> None:
-    for k in range(members.shape[0]):
-        for q in range(spans[members[k], FIRST], spans[members[k], LAST]):
-            tie[neighbours[q]] += strengths[q]
-
-
-def refine(
-    source: Source, patch: Patch, members: np.ndarray, pinned: int, most_volume: float, total: float
-) -> np.ndarray:
-    """The mask of a cluster no worse than ``members``. The first ``pinned`` vertices stay in it."""
-    size, index = len(patch.degrees), patch.spans.dtype
-    state, tie, log = np.zeros((size, 3), np.int8), np.zeros(size), np.empty(size, np.int64)
-    nodes = np.empty((size + len(patch.neighbours), 2), index)
-    state[members, INSIDE] = 1
-    _tie_to(members, patch.spans, patch.neighbours, patch.strengths, tie)
-    for _ in range(MOST_PASSES):
-        queue = np.full((2, BUCKETS), NONE), np.array([BUCKETS, BUCKETS, 0]), nodes
-        if not _pass(pinned, most_volume, total, state, tie, log, *queue, *source, *patch):
-            break
-    return state[: patch.counts[MET], INSIDE] == 1
+@helper
+def around_seeds(n_seeds: int, patch: Any, out: Array) -> tuple[int, float, float]:
+    """List the part of the cluster that is connected to the seeds. Returns its size, and its cut
+    and volume from its own edges, so that no sum cancels."""
+    counts, _, marks, amounts, neighbours, strengths = patch
+    for v in range(counts[MET]):
+        out[v], marks[v, SEEN] = v, v < n_seeds
+    cut, volume, head, tail = 0.0, 0.0, 0, n_seeds
+    while head < tail:
+        v, head = out[head], head + 1
+        volume += amounts[v, DEGREE]
+        for q in range(marks[v, FIRST], marks[v, LAST]):
+            u = neighbours[q]
+            if not marks[u, INSIDE]:
+                cut += strengths[q]
+            elif not marks[u, SEEN]:
+                out[tail], marks[u, SEEN], tail = u, 1, tail + 1
+    return tail, cut, volume

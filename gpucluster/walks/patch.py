@@ -1,22 +1,24 @@
 """The part of a graph that a local query has seen, under numbers of its own.
 
 A vertex is *met* when a neighbour's row names it, and *opened* when its own row is copied here.
-Rows are found through a hash table, so nothing here grows with the graph.
+Rows are found through a hash table, so nothing here grows with the graph. The seeds come first.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..backend import Array, helper, host_loop, int64, prefetch
+from ..backend import helper, int64, prefetch
 
-ROW, FIRST, LAST = range(3)
-"""Columns of ``Patch.spans``: the graph's row, and where its entries are once it is opened."""
-CLOSED = -1
-DEGREE, LOOP = range(2)
-"""Columns of ``Patch.degrees``."""
+ROW, FIRST, LAST, INSIDE, SEEN, BUCKET = range(6)
+"""Columns of ``Patch.marks``: the graph's row; where its entries are, once it is opened; whether it
+is in the cluster; whether the loop at work has dealt with it; and its bucket in refinement."""
+DEGREE, LOOP, RANK, RESIDUAL, TIE = range(5)
+"""Columns of ``Patch.amounts``: the degree and self-loop; PageRank over degree, and what is yet to
+be pushed; and the weight to the cluster."""
 MET, ENTRIES = range(2)
 """Places in ``Patch.counts``."""
+NONE = -1
 
 
 class Source(NamedTuple):
@@ -30,13 +32,13 @@ class Source(NamedTuple):
 
 
 class Patch(NamedTuple):
-    """Compiled loops take its arrays, and the source's, one by one."""
+    """Compiled code takes it, and the source, as a plain tuple."""
 
     counts: np.ndarray
     table: np.ndarray
     """One more than the number here of the row that hashes to each place, or 0."""
-    spans: np.ndarray
-    degrees: np.ndarray
+    marks: np.ndarray
+    amounts: np.ndarray
     neighbours: np.ndarray
     strengths: np.ndarray
 
@@ -48,71 +50,69 @@ class Patch(NamedTuple):
         return Patch(
             np.zeros(2, np.int64),
             np.zeros(1 << (3 * vertices // 2).bit_length(), index),
-            np.empty((vertices, 3), index),
-            np.empty((vertices, 2)),
+            np.empty((vertices, 6), index),
+            np.empty((vertices, 5)),
             np.empty(room, index),
             np.empty(room),
         )
 
 
 @helper
-def meet(row: int, counts: Array, table: Array, spans: Array) -> int:
+def meet(row: int, source: Any, patch: Any) -> int:
     """The number here of one of the graph's rows, which is given one if it is new."""
+    indptr, _, _, degree, loops = source
+    counts, table, marks, amounts, _, _ = patch
     last = table.shape[0] - 1
     place = int64((np.uint64(row) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(28)) & last
     while table[place] != 0:
-        if spans[table[place] - 1, ROW] == row:
+        if marks[table[place] - 1, ROW] == row:
             return int64(table[place] - 1)
         place = (place + 1) & last
     v = counts[MET]
     counts[MET] = table[place] = v + 1
-    spans[v, ROW], spans[v, FIRST] = row, CLOSED
+    prefetch(indptr, row)
+    marks[v, ROW], marks[v, FIRST] = row, NONE
+    marks[v, INSIDE] = marks[v, SEEN] = 0
+    amounts[v, DEGREE], amounts[v, LOOP] = degree[row], loops[row]
+    amounts[v, RANK] = amounts[v, RESIDUAL] = amounts[v, TIE] = 0.0
     return v
 
 
 @helper
 def open_row(v: int, source: Any, patch: Any) -> bool:
     """Copy a vertex's row unless it is here already. False if there is no room for it."""
-    indptr, indices, weights, degree, loops = source
-    counts, table, spans, degrees, neighbours, strengths = patch
-    if spans[v, FIRST] != CLOSED:
+    indptr, indices, weights, degree, _ = source
+    counts, _, marks, _, neighbours, strengths = patch
+    if marks[v, FIRST] != NONE:
         return True
-    row, q, known = spans[v, ROW], counts[ENTRIES], counts[MET]
-    if q + indptr[row + 1] - indptr[row] > neighbours.shape[0]:
+    start, end, q = int64(indptr[marks[v, ROW]]), int64(indptr[marks[v, ROW] + 1]), counts[ENTRIES]
+    if q + end - start > neighbours.shape[0]:
         return False
-    spans[v, FIRST] = q
-    for p in range(indptr[row], indptr[row + 1]):
+    marks[v, FIRST] = q
+    for p in range(start, end):
         prefetch(degree, indices[p])
-        neighbours[q], strengths[q] = meet(int64(indices[p]), counts, table, spans), weights[p]
+    for p in range(start, end):
+        neighbours[q], strengths[q] = meet(int64(indices[p]), source, patch), weights[p]
         q += 1
-    counts[ENTRIES] = spans[v, LAST] = q
-    for u in range(known, counts[MET]):
-        prefetch(indptr, spans[u, ROW])
-        degrees[u, DEGREE], degrees[u, LOOP] = degree[spans[u, ROW]], loops[spans[u, ROW]]
+    counts[ENTRIES] = marks[v, LAST] = q
     return True
 
 
-@host_loop
-def _flood(
-    n_seeds: int, inside: Array, spans: Array, neighbours: Array, strengths: Array, queue: Array
-) -> tuple[int, float]:
-    cut, head, tail = 0.0, 0, n_seeds
-    for v in range(n_seeds):
-        queue[v], inside[v] = v, 2
-    while head < tail:
-        for q in range(spans[queue[head], FIRST], spans[queue[head], LAST]):
-            u = neighbours[q]
-            if inside[u] == 0:
-                cut += strengths[q]
-            elif inside[u] == 1:
-                queue[tail], inside[u] = u, 2
-                tail += 1
-        head += 1
-    return tail, cut
+@helper
+def flip(v: int, patch: Any) -> float:
+    """Move an opened vertex into the cluster or out of it. Returns the change in volume."""
+    _, _, marks, amounts, neighbours, strengths = patch
+    sign = 1.0 - 2 * marks[v, INSIDE]
+    marks[v, INSIDE] = 1 - marks[v, INSIDE]
+    for q in range(marks[v, FIRST], marks[v, LAST]):
+        amounts[neighbours[q], TIE] += sign * strengths[q]
+    return sign * amounts[v, DEGREE]
 
 
-def around_seeds(patch: Patch, n_seeds: int, mask: np.ndarray) -> tuple[np.ndarray, float]:
-    """The vertices of a mask that it connects to the seeds, and the weight of their cut."""
-    queue, inside = np.empty(len(mask), np.int64), mask.astype(np.int8)
-    count, cut = _flood(n_seeds, inside, patch.spans, patch.neighbours, patch.strengths, queue)
-    return queue[:count], float(cut)
+@helper
+def cost(v: int, patch: Any) -> float:
+    """How much flipping a vertex would add to the cut."""
+    marks, amounts = patch[2], patch[3]
+    return (amounts[v, DEGREE] - amounts[v, LOOP] - 2 * amounts[v, TIE]) * (
+        1 - 2 * marks[v, INSIDE]
+    )

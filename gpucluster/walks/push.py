@@ -1,15 +1,28 @@
 """Push-based PageRank around some seeds (Andersen, Chung and Lang, 2006), and its sweep."""
 
-import numpy as np
+from typing import Any
 
-from ..backend import Array, host_loop
-from .patch import CLOSED, DEGREE, ENTRIES, FIRST, LAST, LOOP, MET, Patch, Source, meet, open_row
+from ..backend import Array, helper, int64
+from .patch import (
+    DEGREE,
+    ENTRIES,
+    FIRST,
+    LAST,
+    LOOP,
+    MET,
+    NONE,
+    RANK,
+    RESIDUAL,
+    cost,
+    flip,
+    open_row,
+)
 
 ALPHA = 0.98
 """The share of a residual that is passed on. Nearer 1 sees wider clusters, and settles later."""
-COOLING = 0.7
+COOLING = 0.55
 """The push threshold falls by this factor each round. Slower gives a truer order for more work."""
-SETTLED = 0.01
+SETTLED = 0.03
 """A residual under this share of what its vertex has passed on hardly changes the order."""
 MOST_ROUNDS = 250
 """Ends the pushing on long chains, where a round adds few vertices. Refinement grows those."""
@@ -17,93 +30,77 @@ LAST_ROUNDS = 3
 """Rounds after the last row is opened, so that the newest vertices find their place."""
 
 
-@host_loop
-def _push(
-    seeds: Array,
-    most_volume: float,
-    most_entries: int,
-    rank: Array,
-    residual: Array,
-    indptr: Array,
-    indices: Array,
-    weights: Array,
-    degree: Array,
-    loops: Array,
-    counts: Array,
-    table: Array,
-    spans: Array,
-    degrees: Array,
-    neighbours: Array,
-    strengths: Array,
-) -> bool:
-    source = indptr, indices, weights, degree, loops
-    patch = counts, table, spans, degrees, neighbours, strengths
-    volume = 0.0
-    for v in range(seeds.shape[0]):
-        meet(seeds[v], counts, table, spans)
-        degrees[v, DEGREE], degrees[v, LOOP] = degree[seeds[v]], loops[seeds[v]]
-        residual[v] = degrees[v, DEGREE]
-        volume += degrees[v, DEGREE]
-    for v in range(seeds.shape[0]):
-        open_row(v, source, patch)
-    threshold, rounds_left, cramped = 1.0, MOST_ROUNDS, False
+@helper
+def push(
+    n_seeds: int, most_volume: float, most_entries: int, source: Any, patch: Any, opened: Array
+) -> tuple[int, bool]:
+    """Push at an ever lower threshold, opening rows until either limit is reached.
+
+    Returns how many vertices it listed in ``opened``, and whether it lacked entries for more.
+    """
+    counts, _, marks, amounts, neighbours, strengths = patch
+    for v in range(n_seeds):
+        amounts[v, RESIDUAL] = amounts[v, DEGREE]
+    count, volume, cramped = 0, 0.0, False
+    threshold, rounds_left = 1.0, MOST_ROUNDS
     while rounds_left > 0:
         threshold *= COOLING
         v = -1
         while v + 1 < counts[MET]:
             v += 1
-            if residual[v] <= (threshold + SETTLED * rank[v]) * degrees[v, DEGREE]:
+            degree = amounts[v, DEGREE]
+            if amounts[v, RESIDUAL] <= (threshold + SETTLED * amounts[v, RANK]) * degree:
                 continue
-            if spans[v, FIRST] == CLOSED:
-                if rounds_left <= LAST_ROUNDS or degrees[v, DEGREE] > most_volume:
+            if marks[v, FIRST] == NONE:
+                if v >= n_seeds and (rounds_left <= LAST_ROUNDS or degree > most_volume):
                     continue
                 if not open_row(v, source, patch):
                     cramped = True
                     continue
-                volume += degrees[v, DEGREE]
+                opened[count], count, volume = v, count + 1, volume + degree
                 if volume >= most_volume or counts[ENTRIES] >= most_entries:
                     rounds_left, cramped = LAST_ROUNDS, volume < most_volume
-            share = residual[v] / degrees[v, DEGREE]
-            rank[v] += share
-            residual[v] = ALPHA * share * degrees[v, LOOP]
-            for q in range(spans[v, FIRST], spans[v, LAST]):
-                residual[neighbours[q]] += ALPHA * share * strengths[q]
+            share = amounts[v, RESIDUAL] / degree
+            amounts[v, RANK] += share
+            amounts[v, RESIDUAL] = ALPHA * share * amounts[v, LOOP]
+            for q in range(marks[v, FIRST], marks[v, LAST]):
+                amounts[neighbours[q], RESIDUAL] += ALPHA * share * strengths[q]
         rounds_left -= 1
-    return cramped
+    return count, cramped
 
 
-def push(
-    source: Source, patch: Patch, seeds: np.ndarray, most_volume: float, most_entries: int
-) -> tuple[np.ndarray, bool]:
-    """Open rows around the seeds, at an ever lower threshold, until either limit is reached.
+@helper
+def sort_by_rank(first: int, last: int, amounts: Array, order: Array, keys: Array) -> None:
+    """Put part of ``order`` by falling PageRank over degree. Shell's sort needs no more room, and
+    is quick here because vertices are opened nearly in that order."""
+    for k in range(first, last):
+        v = order[k]
+        keys[k] = amounts[v, RANK] + amounts[v, RESIDUAL] / amounts[v, DEGREE]
+    stride = last - first
+    while stride > 1:
+        stride = max(1, stride // 3) | 1
+        for k in range(first + stride, last):
+            v, key, place = order[k], keys[k], k
+            while place - stride >= first and keys[place - stride] < key:
+                order[place], keys[place] = order[place - stride], keys[place - stride]
+                place -= stride
+            order[place], keys[place] = v, key
 
-    Returns the opened vertices, seeds first and then by falling PageRank over degree, and whether
-    it was a lack of entries that held the push back.
+
+@helper
+def sweep(
+    n_seeds: int, count: int, most_volume: float, total: float, patch: Any, order: Array, out: Array
+) -> int:
+    """Take the seeds into the cluster, and then the rest of ``order`` for as long as it fits.
+
+    Writes the conductance of each prefix, and returns the length of the last.
     """
-    rank, residual = np.zeros((2, len(patch.degrees)))
-    cramped = _push(seeds, most_volume, most_entries, rank, residual, *source, *patch)
-    opened = np.flatnonzero(patch.spans[: patch.counts[MET], FIRST] != CLOSED)
-    score = rank[opened] + residual[opened] / patch.degrees[opened, DEGREE]
-    score[: len(seeds)] = np.inf
-    return opened[np.argsort(-score)], cramped
-
-
-@host_loop
-def _changes_in_cut(
-    order: Array, spans: Array, neighbours: Array, strengths: Array, sign: Array, out: Array
-) -> None:
-    for k in range(order.shape[0]):
-        v, change = order[k], 0.0
-        for q in range(spans[v, FIRST], spans[v, LAST]):
-            change += sign[neighbours[q]] * strengths[q]
-        sign[v], out[k] = -1.0, change
-
-
-def sweep_profile(patch: Patch, order: np.ndarray, total: float) -> tuple[np.ndarray, np.ndarray]:
-    """The volume and the conductance of each prefix, in a graph of volume ``total``."""
-    change = np.empty(len(order))
-    sign = np.ones(patch.counts[MET])
-    _changes_in_cut(order, patch.spans, patch.neighbours, patch.strengths, sign, change)
-    volume, cut = patch.degrees[order, DEGREE].cumsum(), np.maximum(change.cumsum(), 0)
-    smaller = np.minimum(volume, total - volume)
-    return volume, np.divide(cut, smaller, out=np.ones(len(cut)), where=smaller > 0)
+    cut = volume = 0.0
+    for k in range(count):
+        v = int64(order[k])
+        if k >= n_seeds and volume + patch[3][v, DEGREE] > most_volume:
+            return k
+        cut += cost(v, patch)
+        volume += flip(v, patch)
+        out[k] = max(cut, 0.0) / min(volume, total - volume)
+    return count

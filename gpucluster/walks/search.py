@@ -1,30 +1,35 @@
-"""Finds one local cluster: push, sweep, choose a prefix, refine."""
+"""Finds one local cluster: push, sweep, choose a prefix, refine.
 
+All of that is one compiled call, so that many queries can run at once without the GIL.
+"""
+
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from ..backend import Array, helper, host_loop, int64
 from ..partition.boundary import Measures
-from .moves import refine
-from .patch import DEGREE, ROW, Patch, Source, around_seeds
-from .push import push, sweep_profile
+from .moves import BUCKETS, MOST_PASSES, around_seeds, improve
+from .patch import DEGREE, NONE, ROW, Patch, Source, flip, meet
+from .push import push, sort_by_rank, sweep
 
 MOST_SHARE = 2 / 3
 """A cluster holds at most this share of the graph's volume. It is over a half so that the larger
 of two groups can be found, and not so large that all but some far corner would count."""
-REACH = 1.5
+REACH = 1.3
 """The push opens this many times ``max_volume``. More finds leaky clusters, and takes longer."""
 SPARE = 2
 """A patch has room for this many times the push's entries. The rest is for refinement."""
-LOOKS = ((2_048, 0.0), (8_192, 0.15), (32_768, 0.3), (131_072, 1.0))
+LOOKS = ((2_048, 0.0), (8_192, 0.15), (32_768, 0.3), (131_072, math.inf))
 """Without ``max_volume``: the entries opened at each try, and the conductance that ends the search
 there even if the cluster is still growing."""
 RISE = 1.2
 """A prefix is a cluster in itself if the sweep rises by this factor before it falls lower (Yang
 and Leskovec, 2012)."""
-NEARNESS = 2.2
-"""A wider cluster must beat such a one by this factor. A union of equal, unrelated groups gains up
-to a factor of 2 over one of them just by holding half the graph."""
+NEARNESS = 1.3
+"""A wider cluster must beat such a one by this factor. Less lets chance join unrelated groups."""
 CLUSTER = 0.5
 """At a conductance above this, more edges leave a set than stay in it."""
 GROWTH = 1.3
@@ -39,71 +44,115 @@ class Found(NamedTuple):
     profile: np.ndarray
 
 
-class _Look:
-    """One push and its sweep."""
-
-    def __init__(
-        self, source: Source, total: float, seeds: np.ndarray, volume: float, entries: int
-    ) -> None:
-        self.source, self.total, self.n_seeds = source, total, len(seeds)
-        self.patch = Patch.empty(source, len(seeds), SPARE * entries)
-        self.order, self.cramped = push(source, self.patch, seeds, REACH * volume, entries)
-        self.volumes, self.profile = sweep_profile(self.patch, self.order, total)
-        # Only prefixes that hold every seed count, and of those the first always does.
-        last = max(self.n_seeds, int(self.volumes.searchsorted(volume, "right")))
-        self.allowed = self.profile[self.n_seeds - 1 : last]
-
-    def refined(self, prefix: int, most_volume: float) -> Found:
-        members = self.order[: self.n_seeds + prefix]
-        swept = np.zeros(len(self.patch.degrees), bool)
-        swept[members] = True
-        masks = [swept]
-        if self.volumes[self.n_seeds - 1] < most_volume:
-            masks += [
-                refine(self.source, self.patch, members, self.n_seeds, most_volume, self.total)
-            ]
-        members, measures = min(map(self._measured, masks), key=lambda m: m[1].conductance)
-        return Found(np.sort(self.patch.spans[members, ROW]), measures, self.profile)
-
-    def _measured(self, mask: np.ndarray) -> tuple[np.ndarray, Measures]:
-        members, cut = around_seeds(self.patch, self.n_seeds, mask)
-        volume = float(self.patch.degrees[members, DEGREE].sum())
-        return members, Measures(cut, volume, self.total - volume)
-
-
 def find_cluster(
     source: Source, total: float, seeds: np.ndarray, max_volume: float | None
 ) -> Found:
     """The cluster around some distinct rows, in a graph of volume ``total``."""
-    own = int((source.indptr[seeds + 1] - source.indptr[seeds]).sum())
-    if max_volume is None:
-        return _natural(source, total, seeds, own)
-    volume = min(max_volume, MOST_SHARE * total)
-    weight = max(
-        float(source.degree[seeds].sum()) / max(own, 1), total / max(len(source.indices), 1)
-    )
-    entries = own + int(1.25 * REACH * volume / weight)
-    while (look := _Look(source, total, seeds, volume, entries)).cramped:
-        if entries > len(source.indices):
+    natural = max_volume is None
+    most_volume = min(max_volume or math.inf, MOST_SHARE * total)
+    for entries, enough in _looks(source, total, seeds, None if natural else most_volume):
+        patch = Patch.empty(source, len(seeds), SPARE * entries)
+        room, index = len(patch.marks), patch.marks.dtype
+        order, members, log = np.empty((3, room), index)
+        heads, nodes = (
+            np.empty((2, BUCKETS + 1), np.int64),
+            np.empty((room + len(patch.neighbours), 2), index),
+        )
+        profile, limits = np.empty(room), (natural, most_volume, entries, enough, total)
+        size, cut, volume, swept = _look(
+            seeds, *limits, *source, *patch, order, profile, members, heads, nodes, log
+        )
+        if size:
             break
+    rows = np.sort(patch.marks[members[:size], ROW])
+    return Found(rows, Measures(float(cut), float(volume), total - volume), profile[:swept].copy())
+
+
+def _looks(
+    source: Source, total: float, seeds: np.ndarray, most_volume: float | None
+) -> Iterator[tuple[int, float]]:
+    """Ever more entries to open, each with the conductance that is enough to stop there."""
+    own = sum(int(source.indptr[row + 1] - source.indptr[row]) for row in seeds.tolist())
+    if most_volume is None:
+        yield from ((entries + 2 * own, enough) for entries, enough in LOOKS)
+        return
+    n_entries = len(source.indices)
+    weight = max(float(source.degree[seeds[0]]) / max(own, 1), total / max(n_entries, 1))
+    entries = own + int(1.25 * REACH * most_volume / weight)
+    while entries <= n_entries:
+        yield entries, 0.0
         entries *= 4
-    return look.refined(int(look.allowed.argmin()), volume)
+    yield entries, math.inf
 
 
-def _natural(source: Source, total: float, seeds: np.ndarray, own: int) -> Found:
-    """Look ever wider, until there is a clear cluster."""
-    for entries, enough in LOOKS:
-        look = _Look(source, total, seeds, MOST_SHARE * total, entries + 2 * own)
-        prefix, distinct = _nearest_cluster(look.allowed)
-        if not look.cramped or look.allowed[prefix] <= (CLUSTER if distinct else enough):
+@host_loop
+def _look(
+    seeds: Array, natural: bool, most_volume: float, most_entries: int, enough: float, total: float,
+    indptr: Array, indices: Array, weights: Array, degree: Array, loops: Array,
+    counts: Array, table: Array, marks: Array, amounts: Array, neighbours: Array, strengths: Array,
+    order: Array, profile: Array, members: Array, heads: Array, nodes: Array, log: Array,
+) -> tuple[int, float, float, int]:  # fmt: skip
+    """The size, cut and volume of the cluster that it lists in ``members``, and the length of the
+    sweep. The size is 0 if a wider look is needed."""
+    source = indptr, indices, weights, degree, loops
+    patch = counts, table, marks, amounts, neighbours, strengths
+    n_seeds = seeds.shape[0]
+    for k in range(n_seeds):
+        meet(seeds[k], source, patch)
+    count, cramped = push(n_seeds, REACH * most_volume, most_entries, source, patch, order)
+    sort_by_rank(n_seeds, count, amounts, order, profile)
+    swept = sweep(n_seeds, count, most_volume, total, patch, order, profile)
+    last, valley = _lowest(n_seeds - 1, swept, profile), NONE
+    if natural:
+        valley = _nearest_valley(n_seeds - 1, swept, last, total, amounts, order, profile)
+    if valley != NONE:
+        last = valley
+    elif cramped and profile[last] > enough:
+        return 0, 0.0, 0.0, 0
+    for k in range(last + 1, swept):
+        flip(int64(order[k]), patch)
+    size, cut, volume = around_seeds(n_seeds, patch, members)
+    if natural:
+        most_volume = min(most_volume, GROWTH * volume)
+    for _ in range(MOST_PASSES):
+        if not improve(n_seeds, most_volume, total, source, patch, heads, nodes, log):
             break
-    volume = float(look.volumes[len(seeds) - 1 + prefix])
-    return look.refined(prefix, min(GROWTH * volume, MOST_SHARE * total))
+    # The moves may have cut the seeds off from the best part, and then the prefix is better.
+    new_size, new_cut, new_volume = around_seeds(n_seeds, patch, log)
+    if new_cut / min(new_volume, total - new_volume) < cut / min(volume, total - volume):
+        size, cut, volume = new_size, new_cut, new_volume
+        for k in range(size):
+            members[k] = log[k]
+    return size, cut, volume, swept
 
 
-def _nearest_cluster(profile: np.ndarray) -> tuple[int, bool]:
-    """The first valley of a sweep that is nearly as deep as any, or else its lowest point."""
-    least = np.minimum.accumulate(profile)
-    risen = (profile >= RISE * least) & (least <= min(NEARNESS * least[-1], CLUSTER))
-    distinct = bool(risen.any())
-    return int(profile[: risen.argmax() + 1 if distinct else None].argmin()), distinct
+@helper
+def _lowest(first: int, end: int, profile: Array) -> int:
+    lowest = first
+    for k in range(first, end):
+        if profile[k] < profile[lowest]:
+            lowest = k
+    return lowest
+
+
+@helper
+def _nearest_valley(
+    first: int, end: int, lowest: int, total: float, amounts: Array, order: Array, profile: Array
+) -> int:
+    """The sweep's first valley that is nearly as deep as its lowest point, or NONE.
+
+    Any set's conductance falls as it holds more of the graph, even a union of unrelated groups. So
+    depths are compared relative to the volume outside, as in the normalized cut.
+    """
+    volume = 0.0
+    for k in range(lowest + 1):
+        volume += amounts[order[k], DEGREE]
+    deep = NEARNESS * profile[lowest] / max(volume, total - volume)
+    valley, volume, is_deep = first, 0.0, False
+    for k in range(end):
+        volume += amounts[order[k], DEGREE]
+        if k == first or (k > first and profile[k] < profile[valley]):
+            valley, is_deep = k, profile[k] <= min(deep * max(volume, total - volume), CLUSTER)
+        if is_deep and profile[k] >= RISE * profile[valley]:
+            return valley
+    return NONE
