@@ -95,11 +95,23 @@ def _squares(t: int, c: Column, rows: int, mass: Array, r: Array, out: Array) ->
     out[t, c] = total
 
 
-def residual(problem: Problem, values: np.ndarray, x: Array, out: Array) -> np.ndarray:
-    """Set out = (L + S)x − μMx for each column, and return the norms of M⁻¹out."""
+@block_kernel
+def _subtract(
+    i: int, c: Column, mass: Array, values: Array, x: Array, lx: Array, out: Array
+) -> None:
+    out[i, c] = lx[i, c] - x[i, c] * values[0, c] * mass[i]
+
+
+def residual(
+    problem: Problem, values: np.ndarray, x: Array, out: Array, lx: Array | None = None
+) -> np.ndarray:
+    """Set out = (L + S)x − μMx, using (L + S)x if it is given, and return the norms of M⁻¹out."""
     backend, rows = problem.backend, problem.backend.serial_rows
     mu = backend.asarray(values[None, :], x.dtype)
-    _residual(problem.n, *problem.matrix, problem.shift, problem.mass, mu, x, out)
+    if lx is None:
+        _residual(problem.n, *problem.matrix, problem.shift, problem.mass, mu, x, out)
+    else:
+        _subtract(problem.n, problem.mass, mu, x, lx, out)
     partial = backend.zeros((-(-problem.n // rows), x.shape[1]), backend.xp.float64)
     _squares(partial.shape[0], rows, problem.mass, out, partial)
     return np.sqrt(to_host(backend.xp.sum(partial, axis=0)) / problem.total_mass)
@@ -151,7 +163,7 @@ def gram(
 @block_kernel
 @unrolled
 def _combine(
-    i: int, c: Column, x: Array, p: Array, w: Array, coefficients: Array, step: Array, out: Array
+    i: int, c: Column, x: Array, p: Array, w: Array, coefficients: Array, out: Array, step: Array
 ) -> None:
     width = int64(x.shape[1])
     from_w = coefficients[3 * width, c]
@@ -168,12 +180,12 @@ def combine(
     problem: Problem,
     blocks: tuple[Array, Array, Array],
     coefficients: np.ndarray,
-    step: Array,
     out: Array,
+    step: Array,
 ) -> None:
     """For blocks x, p and w: out = [x p w 1] @ coefficients, and step is that without x."""
     on_device = problem.backend.asarray(np.ascontiguousarray(coefficients), out.dtype)
-    _combine(problem.n, *blocks, on_device, step, out)
+    _combine(problem.n, *blocks, on_device, out, step)
 
 
 @block_kernel

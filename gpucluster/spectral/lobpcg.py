@@ -24,55 +24,63 @@ class Preconditioner:
     apply: Callable[[], object]
 
 
-def lobpcg(problem: Problem, x: Array, preconditioner: Preconditioner) -> Iterator[Modes]:
+def lobpcg(
+    problem: Problem, x: Array, preconditioner: Preconditioner, *, carry: bool = False
+) -> Iterator[Modes]:
     """Ever better estimates from the start x, which is overwritten, as is each estimate.
 
     A step takes the best block in the span of the block x, its last step p, and its
-    preconditioned residual w.
+    preconditioned residual w. With ``carry``, (L + S)x is updated like x instead of computed
+    anew. That is cheaper where rows are long, but its rounding would swamp a narrow gap.
     """
     backend, width = problem.backend, x.shape[1]
     r, w = preconditioner.input, preconditioner.output
-    p = backend.zeros(x.shape, x.dtype)
-    next_x, next_p = backend.empty(x.shape, x.dtype), backend.empty(x.shape, x.dtype)
-    same = np.eye(width)
     floor = float(backend.xp.finfo(x.dtype).eps) ** INDEPENDENT
+    spare = [backend.empty(x.shape, x.dtype) for _ in range(2)]
+    vectors = [x, backend.zeros(x.shape, x.dtype)]  # x and p
+    images = [backend.zeros(x.shape, x.dtype) for _ in range(2 * carry)]  # (L + S) times them
+
+    def advance(best: np.ndarray, mean: np.ndarray, w: Array, lw: Array) -> None:
+        offset = -mean @ best[2 * width :]
+        for pair, third, constant in [(vectors, w, offset), (images, lw, 0 * offset)][: 1 + carry]:
+            combine(problem, (pair[0], pair[1], third), np.vstack([best, constant]), *spare)
+            pair[:], spare[:] = spare[:], pair[:]
+
     while True:
-        values = rayleigh_ritz(problem, x, next_x, next_p)
-        x, next_x = next_x, x
+        values, best, mean = rayleigh_ritz(problem, vectors[0], r)
+        advance(best, mean, vectors[0], r)
         stiffness, overlap = np.zeros((2, 3 * width, 3 * width))  # of [x p w], under L + S and M
-        stiffness[:width, :width], overlap[:width, :width] = np.diag(values), same
+        stiffness[:width, :width], overlap[:width, :width] = np.diag(values), np.eye(width)
         for step in range(RESTART):
-            yield Modes(values, x, residual(problem, values, x, r))
+            yield Modes(values, vectors[0], residual(problem, values, vectors[0], r, *images[:1]))
             preconditioner.apply()
             product(problem, w, r)
-            w_stiffness, w_overlap, mean = _centred_gram(problem, x, p, w, r)
+            w_stiffness, w_overlap, mean = _centred_gram(problem, vectors[0], vectors[1], w, r)
             for matrix, columns in ((stiffness, w_stiffness), (overlap, w_overlap)):
                 if step == 0:
                     columns[width : 2 * width] = 0  # there is no last step yet
                 matrix[:, 2 * width :], matrix[2 * width :, :] = columns, columns.T
 
             best = _lowest(stiffness, overlap, width, floor)
-            combine(
-                problem, (x, p, w), np.vstack([best, -mean @ best[2 * width :]]), next_p, next_x
-            )
-            x, p, next_x, next_p = next_x, next_p, x, p
+            advance(best, mean, w, r)
 
-            change = np.hstack([best, np.vstack([0 * same, best[width:]])])
+            change = np.hstack([best, np.vstack([np.zeros((width, width)), best[width:]])])
             for matrix in (stiffness, overlap):
                 matrix[: 2 * width, : 2 * width] = change.T @ matrix @ change
             values = np.diag(stiffness)[:width] / np.diag(overlap)[:width]
 
 
-def rayleigh_ritz(problem: Problem, x: Array, out: Array, scratch: Array) -> np.ndarray:
-    """Set out to the best estimates of eigenvectors in the span of x, and return their values."""
-    width = x.shape[1]
-    product(problem, x, out)
-    stiffness, overlap, mean = _centred_gram(problem, x, x, x, out)
+def rayleigh_ritz(problem: Problem, w: Array, lw: Array) -> tuple[np.ndarray, ...]:
+    """The best estimates in the span of w alone: their values, their coefficients over [x p w],
+    and the means that are to be taken out of w. ``lw`` is set to (L + S)w."""
+    width = w.shape[1]
+    product(problem, w, lw)
+    stiffness, overlap, mean = _centred_gram(problem, w, w, w, lw)
     stiffness, overlap = stiffness[2 * width :], overlap[2 * width :]
     basis = _orthonormal(overlap)
     best = basis @ np.linalg.eigh(basis.T @ stiffness @ basis)[1]
-    combine(problem, (x, x, x), np.vstack([best, 0 * best, 0 * best, -mean @ best]), scratch, out)
-    return np.einsum("ij,ij->j", best, stiffness @ best)
+    values = np.einsum("ij,ij->j", best, stiffness @ best)
+    return values, np.vstack([0 * best, 0 * best, best]), mean
 
 
 def _centred_gram(

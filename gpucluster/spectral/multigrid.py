@@ -26,7 +26,7 @@ SHRINK = 2.2
 last such level. Less converges in fewer, dearer cycles."""
 MOST_VISITS = 8
 """Bounds the visits to the small levels, which cost launches more than work."""
-SWEEPS, BULK = 2, 0.2
+SWEEPS, BULK = 2, 0.1
 """Without a hierarchy: the smoothing steps an iteration, and the least μ that they aim to damp."""
 FLOOR = 1e-15
 """Eigenvalues are inverted as if they were at least this, lest rounding errors be blown up."""

@@ -27,6 +27,8 @@ SMALL_TOL = 1e-6
 """The default tolerance on problems that small, where digits cost nothing."""
 NARROW = 0.02
 """Under this μ, multigrid repays its set-up."""
+LONG_ROWS = 8
+"""With more entries a row, a sparse product costs more than combining blocks does."""
 SINGLE_GAP, SINGLE_MASS, SINGLE_ACCURACY = 1e-8, 1e-18, 1e-6
 """float32 serves down to this coarse μ, this least mass and this relative error in μ."""
 
@@ -97,11 +99,11 @@ def _leading(modes: Modes, count: int) -> Modes:
 
 
 def _steps(problem: Problem, hierarchy: Hierarchy | None, start: Array) -> Iterator[Modes]:
-    if hierarchy is None:
-        return lobpcg(
-            problem, start, smoothing_preconditioner(problem, start.shape[1], start.dtype)
-        )
-    return lobpcg(problem, start, multigrid_preconditioner(hierarchy, start.shape[1], start.dtype))
+    shape = start.shape[1], start.dtype
+    if hierarchy is not None:
+        return lobpcg(problem, start, multigrid_preconditioner(hierarchy, *shape))
+    carry = problem.matrix.n_entries > LONG_ROWS * problem.n
+    return lobpcg(problem, start, smoothing_preconditioner(problem, *shape), carry=carry)
 
 
 class _Run:

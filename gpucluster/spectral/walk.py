@@ -99,9 +99,7 @@ def advance(graph: Graph, distributions: Array, steps: int) -> Array:
 
     def take(count: int) -> None:
         for step in range(count):
-            lazy_step(
-                n, *graph.adjacency, no_shift, degree, blocks[step % 2], blocks[1 - step % 2]
-            )
+            lazy_step(n, *graph.adjacency, no_shift, degree, blocks[step % 2], blocks[1 - step % 2])
 
     batches, rest = divmod(steps, STEPS_A_BATCH)
     if batches:
