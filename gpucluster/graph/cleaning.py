@@ -1,7 +1,6 @@
 """The input rules: from any list of weighted pairs to a Graph."""
 
 import math
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -126,7 +125,7 @@ def assemble(
         unit, weights = high, backend.constant(rows.n_entries, 1.0)
     else:
         unit = 1.0 if 1 / UNSCALED <= high <= UNSCALED else 2.0 ** (math.frexp(high)[1] - 1)
-        if low / unit < sys.float_info.min:
+        if low / unit == 0:
             raise InputError(
                 f"The weights run from {low:g} to {high:g}, a wider range than float64 holds. "
                 f"Drop the lightest with --min-weight {high * 1e-300:.0e}, or use --weights ignore."

@@ -75,7 +75,8 @@ def sweep(layout: Layout, order: Array, allowed: Array | None = None) -> Sweep:
         cap = least * (measures.inside + measures.outside)
         if cap == 0:
             break
-        doubt = ROUNDING * xp.minimum(cap * layout.matrix.n_entries / (volume + 5e-324), 1.0)
+        capped = cap * layout.matrix.n_entries  # bounds the sizes of a sum's terms, as volume does
+        doubt = ROUNDING * (capped / xp.maximum(volume, capped))
         rival, bound = best_of(conductances(cap) + doubt)
         if not bound < least * (1 - DIGITS):
             break

@@ -139,6 +139,7 @@ class _Run:
             # Rounding hides such a gap from the iteration, but not from the coarsest level.
             start = hierarchy.prolong(hierarchy.modes.vectors[:, :1], xp.float64)
             block = self._converge(_steps(problem, hierarchy, start), None, self.tol)
+            block = replace(block, values=np.minimum(block.values, hierarchy.modes.values[:1]))
             return self._solution(block, block)
         self.skipped, hierarchy = hierarchy.split(width)
         dtype = xp.float32 if single and np.all(lowest > SINGLE_GAP) else xp.float64

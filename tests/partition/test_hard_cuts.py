@@ -147,3 +147,16 @@ def test_power_iteration_raises_when_its_budget_runs_out(cut):
     with pytest.raises(gpucluster.ConvergenceError, match="50 iterations") as caught:
         cut(generators.grid(2000), solver="power", max_iter=50)
     assert caught.value.partial.iterations == 50
+
+
+@pytest.mark.parametrize("n", [60, 600])
+def test_a_gaussian_kernel_that_fades_into_denormals(cut, n):
+    points = np.random.default_rng(0).normal(size=n)
+    points[: n // 2] += 9
+    points[0] = points.max() + 27  # its only weights are under 1e-308
+    weights = np.exp(-(np.subtract.outer(points, points) ** 2))
+    assert 0 < weights[0, 1:].sum() < 1e-308
+    np.fill_diagonal(weights, 0)
+    result = cut(weights)
+    assert result.conductance == close(cases.true_conductance(weights, points > 4.5))
+    assert result.gap == close(cases.true_gaps(weights, 2)[1], 3)
