@@ -1,5 +1,6 @@
 """A scikit-learn estimator. Importing this module imports scikit-learn."""
 
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -165,7 +166,7 @@ class SpectralClustering(ClusterMixin, BaseEstimator):
         if weights.min() < 0:
             raise InputError(f"The kernel is negative for some pairs. Use 'rbf' or {way_out}.")
         weights[weights < FAINTEST * weights.max()] = 0
-        return as_graph(weights)
+        return replace(as_graph(weights), notes=())  # only rounding made the directions unequal
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Backend, Progress, backend_of, concurrently, execute, report, to_host
+from ..backend import Array, Backend, Progress, backend_of, concurrently, execute, report, to_host
 from ..errors import InputError
 from .cleaning import from_pairs
 from .core import Graph
@@ -53,9 +53,7 @@ def image_graph(
     or false in ``mask`` are isolated. A self-loop brings every other pixel's degree to 4, so that
     volume is area, however busy a region is.
     """
-    if getattr(image, "mode", None) in ("P", "PA", "CMYK", "YCbCr", "HSV"):  # Pillow's other spaces
-        image = image.convert("RGBA")
-    given = as_array(image)
+    given = pixels_of(image)
     pixels, inside = _checked(to_host(given), mask, np.ma.getmask(image))
     require_room(inside.size, 2 * inside.size)
     joined = _across(np.logical_and, inside)
@@ -75,6 +73,13 @@ def image_graph(
 
     settings: dict[str, Any] = {"backend": backend, "threads": threads, "progress": progress}
     return execute(job, beside=given, work=0, memory=0, **settings)
+
+
+def pixels_of(image: Any) -> Array:
+    """An array as it is, or a Pillow image in grey or RGB, with alpha if it has any."""
+    if getattr(image, "mode", None) in ("P", "PA", "CMYK", "YCbCr", "HSV", "LAB"):
+        image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    return as_array(image)
 
 
 def _checked(pixels: np.ndarray, mask: Any, hidden: Any) -> tuple[np.ndarray, np.ndarray]:

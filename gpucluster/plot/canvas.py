@@ -1,0 +1,66 @@
+"""The figure, its colours, and saving it."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+from ..errors import InputError
+from ..io.atomic import Destination, replacing
+from ..io.images import palette
+
+BLUE, ORANGE, GREEN, PINK, SKY, RED, _, INK = (tuple(rgb) for rgb in palette(8) / 255)
+GREY = (0.7, 0.7, 0.7)
+FORMATS = ("png", "svg", "pdf")
+DPI = 130
+
+
+class Picture(Figure):
+    """A figure that a notebook shows, although pyplot does not keep it."""
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png")
+        return buffer.getvalue()
+
+
+def panels(title: str, count: int, width: float, height: float = 4.8) -> tuple[Figure, Any]:
+    """A figure with a row of axes."""
+    figure = Picture(figsize=(width, height), dpi=DPI, layout="constrained")
+    figure.suptitle(title, fontweight="bold", parse_math=False)
+    axes = figure.subplots(1, count, squeeze=False)[0]
+    for panel in axes:
+        panel.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def legend_below(axes: Any, columns: int = 2) -> None:
+    """A legend that hides no data."""
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14)}
+    axes.legend(**place, ncols=columns, frameon=False, fontsize="small")
+
+
+def colours(k: int) -> np.ndarray:
+    """RGB for each label, with grey last, where the label −1 finds it."""
+    return np.vstack([palette(k) / 255, GREY])
+
+
+def require(result: Any, kind: type, source: str) -> None:
+    if not isinstance(result, kind):
+        raise InputError(f"This picture takes what {source} returns, not a {type(result).__name__}.")
+
+
+def format_of(path: Destination) -> str:
+    if (suffix := Path(path).suffix.lower()[1:]) not in FORMATS:
+        raise InputError(f"Cannot draw to {path}. Give a name that ends in .png, .svg or .pdf.")
+    return suffix
+
+
+def save(figure: Figure, path: Destination) -> None:
+    """Write a figure as PNG, SVG or PDF, whole or not at all."""
+    suffix = format_of(path)
+    with replacing(path) as file, matplotlib.rc_context({"svg.fonttype": "none"}):
+        figure.savefig(file, format=suffix)

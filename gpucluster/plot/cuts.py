@@ -1,0 +1,71 @@
+"""A cut: the graph with its crossing edges, beside the sweep."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from ..backend import to_host
+from ..graph.rules import count
+from ..partition import Cut
+from ..partition.boundary import crossing
+from .canvas import BLUE, GREEN, ORANGE, PINK, legend_below, panels, require
+from .drawing import draw_edges, draw_graph
+from .places import given_places, spectral_places
+from .sweeps import draw_sweep
+
+MOST_CROSSING = 1_500
+"""More crossing edges would hide the graph, so a sample is drawn."""
+
+
+def cut(result: Cut, *, positions: Any = None) -> Figure:
+    """The two sides and the edges between them, and the sweep with Cheeger's bounds.
+
+    ``positions`` has an (x, y) for each vertex: an array in the order of ``graph.names``, or a
+    dict or DataFrame by name. By default the eigenvectors place them.
+    """
+    require(result, Cut, "spectral_cut")
+    graph, mask = result.graph, to_host(result.mask)
+    places = spectral_places(graph) if positions is None else given_places(graph, positions)
+    swept = result.profile is not None
+    title = (
+        f"A cut of {result.size:,} of {graph.n_vertices:,} vertices, "
+        f"with conductance {result.conductance:.3g}"
+    )
+    figure, axes = panels(title, 1 + swept, 11 if swept else 6.5, 5.2)
+    draw_graph(axes[0], graph, places, mask.astype(np.int64), np.array([BLUE, ORANGE]))
+    axes[0].plot([], [], "o", color=ORANGE, label=f"this side: {count(result.size, 'vertex')}")
+    axes[0].plot([], [], "o", color=BLUE, label=f"the rest: {graph.n_vertices - result.size:,}")
+    _draw_crossing(axes[0], places.xy, crossing(graph, mask)[0])
+    legend_below(axes[0])
+    if swept:
+        _draw_bounded_sweep(axes[1], result, to_host(result.profile))
+    return figure
+
+
+def _draw_crossing(axes: Any, xy: np.ndarray, ends: np.ndarray) -> None:
+    label = count(len(ends), "crossing edge")
+    if len(ends) > MOST_CROSSING:
+        ends = np.random.default_rng(0).choice(ends, MOST_CROSSING, replace=False)
+        label += f" ({MOST_CROSSING:,} drawn)"
+    # On a large mesh an edge is shorter than a pixel, so short ones are marked with a dot.
+    short = np.all(np.abs(xy[ends[:, 0]] - xy[ends[:, 1]]) <= np.ptp(xy, axis=0) / 100, axis=1)
+    strength = min(1.0, 60 / max(np.count_nonzero(~short), 1) ** 0.8)
+    draw_edges(axes, xy, ends[~short], colors="black", lw=strength + 0.2, alpha=strength, zorder=3)
+    axes.plot(*xy[ends[short, 0]].T, ".", color="black", ms=8 if len(ends) < 30 else 4, zorder=3)
+    axes.plot([], [], color="black", marker="." if short.any() else "", label=label)
+
+
+def _draw_bounded_sweep(axes: Any, result: Cut, profile: np.ndarray) -> None:
+    # The side is a prefix or a suffix. Refinement may have taken it off the curve.
+    sizes = np.clip([result.size, len(profile) + 1 - result.size], 1, len(profile))
+    size = int(sizes[np.argmin(profile[sizes - 1])])
+    draw_sweep(axes, profile, size, result.conductance, "the cut")
+    for bound, colour, dashes, name in (
+        (result.upper_bound, PINK, "--", "Cheeger's upper bound"),
+        (result.lower_bound, GREEN, "-.", "lower bound on any cut"),
+    ):
+        if bound:
+            axes.axhline(bound, color=colour, ls=dashes, label=f"{name}: {bound:.3g}")
+    axes.set_xlabel("vertices in the prefix")
+    legend_below(axes)
