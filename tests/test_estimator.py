@@ -26,7 +26,10 @@ def test_passes_check_estimator(affinity):
 
 
 def test_takes_scikit_learns_parameters_and_defaults():
-    assert cluster.SpectralClustering().get_params().items() <= SpectralClustering().get_params().items()
+    assert (
+        cluster.SpectralClustering().get_params().items()
+        <= SpectralClustering().get_params().items()
+    )
 
 
 @pytest.mark.filterwarnings("ignore:Graph is not fully connected")

@@ -50,7 +50,9 @@ def colours(k: int) -> np.ndarray:
 
 def require(result: Any, kind: type, source: str) -> None:
     if not isinstance(result, kind):
-        raise InputError(f"This picture takes what {source} returns, not a {type(result).__name__}.")
+        raise InputError(
+            f"This picture takes what {source} returns, not a {type(result).__name__}."
+        )
 
 
 def format_of(path: Destination) -> str:

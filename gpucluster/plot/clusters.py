@@ -59,7 +59,9 @@ def _draw_eigenvalues(axes: Any, result: Clustering, values: np.ndarray) -> None
     numbers, gaps = np.arange(1, len(values) + 1), 1 - values
     axes.plot(numbers[: result.k], gaps[: result.k], "o", color=BLUE, label="used")
     if len(values) > result.k:
-        axes.plot(numbers[result.k :], gaps[result.k :], "o", color=BLUE, mfc="none", label="unused")
+        axes.plot(
+            numbers[result.k :], gaps[result.k :], "o", color=BLUE, mfc="none", label="unused"
+        )
         axes.axvline(result.k + 0.5, color=RED, ls="--", label=f"k = {result.k}")
         axes.legend(frameon=False, loc="lower right")
     walk = "the regularised walk" if result.regularization else "the lazy walk"
@@ -79,7 +81,9 @@ def _draw_matrix(
     counts = stride * np.bincount(rows * side + columns, minlength=side**2).reshape(side, side)
     greys = LinearSegmentedColormap.from_list("", ["0.8" if side < n else "0.2", "black"])
     scale = LogNorm(stride, max(counts.max(), 2 * stride))
-    image = axes.imshow(counts, cmap=greys, norm=scale, extent=(0, n, n, 0), interpolation="nearest")
+    image = axes.imshow(
+        counts, cmap=greys, norm=scale, extent=(0, n, n, 0), interpolation="nearest"
+    )
     if side < n:
         axes.figure.colorbar(image, ax=axes, label="edges in a cell", shrink=0.8)
     for colour, end, size in zip(rgb[:CELLS], np.cumsum(sizes), sizes, strict=False):

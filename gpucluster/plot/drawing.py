@@ -17,7 +17,9 @@ PIXELS = 420
 """The most along each side of a density image."""
 
 
-def draw_graph(axes: Any, graph: Graph, places: Places, labels: np.ndarray, rgb: np.ndarray) -> None:
+def draw_graph(
+    axes: Any, graph: Graph, places: Places, labels: np.ndarray, rgb: np.ndarray
+) -> None:
     """Each vertex in the colour ``rgb[label]``."""
     n, xy = graph.n_vertices, places.xy
     if n > MOST_DOTS:

@@ -56,7 +56,9 @@ def spectral_places(graph: Graph, clusters: np.ndarray | None = None, tau: float
     vectors = _eigenvectors(graph.largest_component(), max(count, 2), tau)
     if clusters is not None and vectors.shape[1] > 2:
         axis = f"projection of {vectors.shape[1]} eigenvectors"
-        inner = Places(_around_a_circle(vectors, clusters[main]), (f"one {axis}", f"another {axis}"))
+        inner = Places(
+            _around_a_circle(vectors, clusters[main]), (f"one {axis}", f"another {axis}")
+        )
     else:
         (x, across), (y, up) = (_legible(vectors[:, i], f"eigenvector {i + 2}") for i in range(2))
         inner = Places(np.column_stack([x, y]), (across, up))

@@ -42,7 +42,7 @@ def test_finds_each_coin():
     labels = segments(data.coins(), 25)
     for coin in range(1, 25):
         rows, columns = np.nonzero(labels == coin)
-        disc = np.pi * np.ptp(rows) * np.ptp(columns) / 4
+        disc = np.pi * (np.ptp(rows) + 1) * (np.ptp(columns) + 1) / 4
         assert 900 < len(rows) == pytest.approx(disc, rel=0.15)
 
 
