@@ -56,7 +56,8 @@ def cluster(result: Clustering, *, positions: Any = None) -> Figure:
 
 
 def _draw_eigenvalues(axes: Any, result: Clustering, values: np.ndarray) -> None:
-    numbers, gaps = np.arange(1, len(values) + 1), 1 - values
+    gaps = 1 - values[: 2 * result.k + 10]
+    numbers = np.arange(1, len(gaps) + 1)
     axes.plot(numbers[: result.k], gaps[: result.k], "o", color=BLUE, label="used")
     if len(values) > result.k:
         axes.plot(

@@ -9,12 +9,14 @@ from ..backend import CPU
 from ..graph import Graph
 from ..partition.boundary import entries_of
 from .canvas import GREY
-from .places import Places
+from .places import MOST_NAMES, Places
 
-MOST_DOTS, MOST_LINES, MOST_NAMES = 20_000, 30_000, 40
-"""Past these, dots and lines are slow to draw and names overlap."""
-PIXELS = 420
-"""The most along each side of a density image."""
+MOST_DOTS, MOST_LINES = 20_000, 30_000
+"""Past these, dots and lines are slow to draw and hide each other."""
+PIXELS, THIN = 420, 0.04
+"""The most along each side of a density image. One that fills under this share gets half."""
+FEW = 0.002
+"""A cluster with under this share of the vertices would vanish in that image, so it gets dots."""
 
 
 def draw_graph(
@@ -24,10 +26,13 @@ def draw_graph(
     n, xy = graph.n_vertices, places.xy
     if n > MOST_DOTS:
         _draw_density(axes, xy, rgb[labels])
+        few = (labels >= 0) & (np.bincount(labels + 1)[labels + 1] < FEW * n)
+        few &= np.cumsum(few) <= MOST_DOTS
+        axes.scatter(*xy[few].T, s=12, c=rgb[labels[few]], linewidths=0, zorder=2, rasterized=True)
     else:
         if graph.n_edges <= MOST_LINES:
             u, v, _ = entries_of(graph.on(CPU).adjacency, np.arange(n))
-            faint = min(0.9, 40 / graph.n_edges**0.5)
+            faint = min(0.9, 0.1 + 1.5 * n / graph.n_edges * min(1, 1500 / n))
             draw_edges(axes, xy, np.column_stack([u, v])[u < v], colors=[GREY], lw=0.6, alpha=faint)
         size = np.clip(6000 / n, 3, 70)
         axes.scatter(*xy.T, s=size, c=rgb[labels], linewidths=0, zorder=2, rasterized=n > 2000)
@@ -50,11 +55,13 @@ def _draw_density(axes: Any, xy: np.ndarray, rgb: np.ndarray) -> None:
     low, span = xy.min(axis=0), np.ptp(xy, axis=0)
     span = np.where(span > 0, span, 1.0)
     column, row = np.minimum(((xy - low) / span * side).astype(np.int64), side - 1).T
+    if np.mean(np.bincount(row * side + column, minlength=side**2) > 0) < THIN:
+        side, column, row = (side + 1) // 2, column // 2, row // 2
     pixel = row * side + column
     counts = np.bincount(pixel, minlength=side**2)
     means = [np.bincount(pixel, channel, side**2) / np.maximum(counts, 1) for channel in rgb.T]
     crowded = np.quantile(counts[counts > 0], 0.95)
-    strength = (counts > 0) * (0.3 + 0.7 * np.log1p(counts) / np.log1p(crowded))
+    strength = (counts > 0) * (0.4 + 0.6 * np.log1p(counts) / np.log1p(crowded))
     image = np.clip(np.stack([*means, strength], axis=1), 0, 1).reshape(side, side, 4)
     extent = (low[0], low[0] + span[0], low[1], low[1] + span[1])
     axes.imshow(image, origin="lower", extent=extent, aspect="auto", interpolation="nearest")

@@ -18,6 +18,8 @@ MOST_VECTORS, MOST_ENTRIES = 15, 7_000_000
 """Limits on the vectors that are projected to show clusters, and on vertices × vectors."""
 HUDDLED = 0.1
 """An axis shows ranks if the middle four fifths of its values span under this share of it."""
+MOST_NAMES = 40
+"""Up to this many vertices are named, and placed by rank so that no two names coincide."""
 
 
 class Places(NamedTuple):
@@ -89,7 +91,7 @@ def _eigenvectors(graph: Graph, count: int, tau: float) -> np.ndarray:
 
 def _legible(values: np.ndarray, name: str) -> tuple[np.ndarray, str]:
     low, high = np.quantile(values, [0.1, 0.9])
-    if high - low >= HUDDLED * np.ptp(values):
+    if high - low >= HUDDLED * np.ptp(values) and len(values) > MOST_NAMES:
         return values, name
     return np.argsort(np.argsort(values)).astype(np.float64), f"rank in {name}"
 

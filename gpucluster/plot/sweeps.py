@@ -13,6 +13,8 @@ from .canvas import INK, RED, legend_below, panels, require
 
 STRETCHES = 1500
 """A long curve keeps its lowest and highest point in each of this many stretches."""
+LOG_UNDER = 0.05
+"""A cut of lower conductance gets a logarithmic axis."""
 
 
 def local(result: Cut) -> Figure:
@@ -35,7 +37,7 @@ def draw_sweep(axes: Any, profile: np.ndarray, size: int, conductance: float, na
     dots = "." if len(profile) < 60 else ""
     axes.plot(kept + 1, heights, color=INK, lw=1.2, marker=dots, label="each prefix of the sweep")
     axes.plot(size, conductance, "o", color=RED, ms=8, label=f"{name}: {conductance:.3g}")
-    axes.set(yscale="log" if conductance > 0 else "linear", ylabel="conductance")
+    axes.set(yscale="log" if 0 < conductance < LOG_UNDER else "linear", ylabel="conductance")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(alpha=0.25)
