@@ -68,6 +68,12 @@ assert nx.algebraic_connectivity(G) == float("inf")
     python("-W", "error", "-c", script)
 
 
+def test_the_manuals_calls_run(python, pytestconfig):
+    page = (pytestconfig.rootpath / "docs" / "migrating.md").read_text("utf-8")
+    block = re.search(r"```python no-run\n(nx\..*?)```", page, re.DOTALL)[1]
+    python("-W", "error", "-c", f"import networkx as nx; G = nx.path_graph(9)\n{block}")
+
+
 def weighted(graph):
     rng = np.random.default_rng(0)
     nx.set_edge_attributes(graph, {e: 1e9 * rng.uniform(0.1, 3) for e in graph.edges}, "weight")

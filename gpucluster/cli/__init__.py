@@ -24,6 +24,7 @@ COMMANDS = [
     "score",
     "local",
     "mixing",
+    "segment",
     "info",
     "demo",
     "doctor",

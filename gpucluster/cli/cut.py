@@ -5,6 +5,7 @@ from typing import Annotated
 from ..partition import spectral_cut
 from .options import Compute, GraphInput, Solver, given, option
 from .output import Edges, TableOutput, write_edges
+from .picture import Picture
 
 MinShare = Annotated[
     float | None, option("The least share, 0 to 0.5, that the smaller side holds.", metavar="S")
@@ -20,6 +21,7 @@ Refine = Annotated[
 def cut(
     source: GraphInput,
     output: TableOutput,
+    picture: Picture,
     compute: Compute,
     solver: Solver,
     min_share: MinShare = None,
@@ -33,4 +35,5 @@ def cut(
     result = spectral_cut(loaded.graph, refine=refine, **options)
     output.write(result.mask, loaded)
     write_edges(edges, result)
+    picture.draw("cut", result)
     output.show(result, loaded.graph)

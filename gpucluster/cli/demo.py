@@ -8,12 +8,13 @@ from ..graph import generators
 from ..partition import spectral_cut
 from .options import Compute, option
 from .output import Output
+from .picture import Picture
 from .terminal import say, tell
 
 Vertices = Annotated[int, option("About how many vertices. Default: 1,000,000.", metavar="N")]
 
 
-def demo(output: Output, compute: Compute, vertices: Vertices = 1_000_000) -> None:
+def demo(output: Output, picture: Picture, compute: Compute, vertices: Vertices = 1_000_000) -> None:
     """Generate a road network of a million vertices, and find its bottleneck."""
     report("Generating")
     graph = generators.roads(vertices)
@@ -22,6 +23,7 @@ def demo(output: Output, compute: Compute, vertices: Vertices = 1_000_000) -> No
     started = time.perf_counter()
     result = spectral_cut(graph, **compute.options)
     seconds = time.perf_counter() - started
+    picture.draw("cut", result)
     output.show(result, graph, cut_seconds=round(seconds, 3))
     if not output.json:
         say(f"The cut took {seconds:.2f} s of that. Try your own graph: gpucluster cut FILE")

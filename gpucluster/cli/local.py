@@ -7,6 +7,7 @@ from ..errors import InputError
 from ..walks import local_cluster
 from .options import Compute, GraphInput, Loaded, option
 from .output import Edges, TableOutput, write_edges
+from .picture import Picture
 
 Seeds = Annotated[
     list[str],
@@ -23,6 +24,7 @@ MaxVolume = Annotated[
 def local(
     source: GraphInput,
     output: TableOutput,
+    picture: Picture,
     compute: Compute,
     seeds: Seeds,
     max_volume: MaxVolume = None,
@@ -34,6 +36,7 @@ def local(
     result = local_cluster(loaded.graph, names, max_volume=max_volume, **compute.options)
     output.write(result.mask, loaded)
     write_edges(edges, result)
+    picture.draw("local", result)
     output.show(result, loaded.graph, vertices=result.vertices)
 
 

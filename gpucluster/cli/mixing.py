@@ -6,6 +6,7 @@ from ..walks import mixing_time
 from .command import WRITES_TABLE
 from .options import Compute, GraphInput, Solver, option
 from .output import OUTPUT, Output
+from .picture import Picture
 
 Epsilon = Annotated[
     float, option("How near stationary, in total variation. Default: 0.25.", metavar="E")
@@ -26,6 +27,7 @@ Curve = Annotated[
 def mixing(
     source: GraphInput,
     output: Output,
+    picture: Picture,
     compute: Compute,
     solver: Solver,
     epsilon: Epsilon = 0.25,
@@ -39,4 +41,5 @@ def mixing(
         from ..io.tables import write_table
 
         write_table(curve, dict(zip(("steps", "distance"), result.curve.T, strict=True)))
+    picture.draw("mixing", result)
     output.show(result, graph, start=result.start, curve=result.curve)

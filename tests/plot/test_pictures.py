@@ -1,0 +1,141 @@
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+pytest.importorskip("matplotlib")
+
+import gpucluster
+from gpucluster import Graph, InputError, generators, plot
+from gpucluster.cli import app
+from gpucluster.io.images import palette
+from gpucluster.plot import drawing
+
+RING = generators.ring_of_cliques(4)
+CIRCLE = np.column_stack([np.cos(np.arange(20) * np.pi / 10), np.sin(np.arange(20) * np.pi / 10)])
+
+
+def drawn(figure):
+    """The axes, once the figure has been rendered and each has been found labelled."""
+    assert figure._repr_png_().startswith(b"\x89PNG")
+    panels = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
+    assert all(axes.get_xlabel() and axes.get_ylabel() for axes in panels)
+    return panels
+
+
+def line(axes, label):
+    return next(line for line in axes.lines if line.get_label().startswith(label))
+
+
+def test_a_cut_shows_its_sides_edges_and_bounds(device):
+    cut = gpucluster.spectral_cut(RING.on(device))
+    graph, sweep = drawn(plot.cut(cut, positions=dict(enumerate(CIRCLE))))
+    _, dots, crossing = graph.collections
+    np.testing.assert_allclose(dots.get_offsets(), CIRCLE)
+    sides = device.to_host(cut.mask).astype(int)
+    np.testing.assert_allclose(dots.get_facecolors()[:, :3] * 255, palette(2)[sides])
+    np.testing.assert_allclose(crossing.get_segments(), CIRCLE[np.sort(cut.crossing_edges())])
+    np.testing.assert_allclose(line(sweep, "the cut").get_xydata(), [[10, 2 / 44]])
+    assert line(sweep, "Cheeger").get_ydata()[0] == cut.upper_bound
+    assert line(sweep, "lower").get_ydata()[0] == cut.lower_bound
+
+
+def test_a_large_graph_is_an_image_and_its_sweep_keeps_the_valley(monkeypatch):
+    monkeypatch.setattr(drawing, "MOST_DOTS", 1000)
+    cut = gpucluster.spectral_cut(generators.grid(200, 30), refine=False)
+    graph, sweep = drawn(plot.cut(cut, positions=np.indices((200, 30)).reshape(2, -1).T))
+    pixels = np.rint(graph.images[0].get_array()[..., :3] * 255)
+    np.testing.assert_array_equal(pixels[0, [0, -1]], palette(2)[cut.mask[[0, -1]].astype(int)])
+    curve = line(sweep, "each prefix").get_ydata()
+    assert len(curve) < len(cut.profile) and curve.min() == cut.profile.min()
+
+
+def test_clusters_are_apart_and_are_blocks_of_the_matrix():
+    shuffled = np.random.default_rng(0).permutation(20)
+    matrix = RING.to_scipy()[shuffled][:, shuffled]
+    result = gpucluster.spectral_clustering(matrix, 4)
+    values, graph, blocks = drawn(plot.cluster(result))
+    np.testing.assert_allclose(line(values, "used").get_ydata(), 1 - result.eigenvalues[:4])
+    xy = graph.collections[1].get_offsets()
+    distances = np.linalg.norm(xy[:, None] - xy, axis=2)
+    same = result.labels[:, None] == result.labels
+    assert distances[same].max() < distances[~same].min()
+    cells = np.asarray(blocks.images[0].get_array()).reshape(4, 5, 4, 5).sum(axis=(1, 3))
+    assert np.diag(cells).tolist() == [20] * 4
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        Graph.from_edges(["$a^"], ["$_$b{"]),
+        Graph.from_edges([0, 2, 4, 6], [1, 3, 5, 6]),
+        Graph.from_edges([0] * 60, range(1, 61)),
+    ],
+    ids=["one edge", "scattered", "star"],
+)
+def test_odd_graphs_are_drawn(graph):
+    assert drawn(plot.cut(gpucluster.spectral_cut(graph)))
+    assert len(drawn(plot.cluster(gpucluster.spectral_clustering(graph, 2)))) == 3
+    assert len(drawn(plot.cluster(gpucluster.score(graph, np.arange(graph.n_vertices))))) == 2
+    assert drawn(plot.mixing(gpucluster.mixing_time(graph.largest_component(), 0.01)))
+
+
+def test_mixing_and_local_show_their_results():
+    mixing = gpucluster.mixing_time(RING)
+    (axes,) = drawn(plot.mixing(mixing))
+    np.testing.assert_array_equal(line(axes, "from").get_xydata(), mixing.curve)
+    assert line(axes, "mixing time").get_xdata()[0] == mixing.steps
+    (axes,) = drawn(plot.local(gpucluster.local_cluster(RING, 0, max_volume=30)))
+    np.testing.assert_allclose(line(axes, "the cluster").get_xydata(), [[5, 1 / 11]])
+
+
+def test_segments_are_outlined_where_they_meet():
+    image = np.tile(np.where(np.arange(30) < 10, 50, 150).astype(np.uint8), (10, 1))
+    result = gpucluster.spectral_clustering(gpucluster.image_graph(image), 2)
+    shown = drawn(plot.segment(image, result))[0].images[0].get_array()
+    white = np.flatnonzero((shown == 1).all(axis=(0, 2))) + 0.5
+    assert white.mean() / shown.shape[1] == pytest.approx(1 / 3)
+
+
+def test_bad_input_is_refused():
+    cut = gpucluster.spectral_cut(RING)
+    with pytest.raises(InputError, match="20 vertices"):
+        plot.cut(cut, positions=CIRCLE[1:])
+    with pytest.raises(InputError, match="not a Graph"):
+        plot.cut(RING)
+    with pytest.raises(InputError, match="4 pixels"):
+        plot.segment(np.eye(2), gpucluster.spectral_clustering(RING, 2))
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    gpucluster.write_graph(RING, "ring.csv")
+    Image.fromarray(np.tri(12, dtype=bool)).save("photo.png")
+    return lambda line: CliRunner().invoke(app, line.split(), catch_exceptions=False)
+
+
+@pytest.mark.parametrize(
+    ("line", "title"),
+    [
+        ("cut ring.csv", "A cut of 10 of 20"),
+        ("demo --vertices 200", "A cut of"),
+        ("cluster ring.csv -k 4", "4 clusters of 20"),
+        ("local ring.csv --from 0 --max-volume 30", "A cluster of 5"),
+        ("mixing ring.csv", "The walk mixes in"),
+        ("segment photo.png -k 2", "2 segments"),
+    ],
+)
+def test_each_command_draws(command, line, title):
+    assert command(f"{line} --plot out.svg").exit_code == 0
+    assert title in "".join(ElementTree.parse("out.svg").getroot().itertext())
+
+
+def test_a_bad_picture_path_is_refused_before_the_work(command):
+    for path, message in (("out.txt", "ends in .png"), ("none/out.png", "folder does not exist")):
+        done = command(f"cut ring.csv -o sides.csv --plot {path}")
+        assert done.exit_code == 2 and message in done.stderr
+    assert not Path("sides.csv").exists()
