@@ -1,22 +1,26 @@
 """The few roads that hold a network together: python examples/road_bottleneck.py [ROADS]
 
-Without a file it lays streets over three towns. That gives the picture in the README.
+Without a file it lays out a town with three bridges. That gives the picture in the README.
 """
 
 import sys
 
 import numpy as np
+import scipy.sparse
 
 import gpucluster
 
 if len(sys.argv) > 1:
     roads, crossings = gpucluster.read_graph(sys.argv[1]).largest_component(), None
 else:
-    rng = np.random.default_rng(3)
-    centres = np.array([[0, 0], [2.6, 3.2], [7.4, 0.9]])
-    places = centres[rng.choice(3, 1_500, p=[0.35, 0.25, 0.4])] + rng.normal(size=(1_500, 2))
-    places = np.vstack([places, rng.uniform([-1, -1], [8, 4], (250, 2))])
-    roads = gpucluster.knn_graph(places, 5, weights="plain").largest_component()
+    rng = np.random.default_rng(1)
+    u, v = scipy.sparse.triu(gpucluster.generators.grid(26, 20).to_scipy()).nonzero()
+    x, y = np.indices((26, 20)).reshape(2, -1)
+    east = x > 14 + 3 * np.sin(y / 3)
+    bridge = (y[u] == y[v]) & np.isin(y[u], [4, 9, 14])
+    built = np.where(east[u] == east[v], (rng.random(len(u)) < 0.88) | bridge, bridge)
+    roads = gpucluster.Graph.from_edges(u[built], v[built]).largest_component()
+    places = np.column_stack([x + 1.8 * east, y]) + rng.normal(0, 0.14, (len(x), 2))
     crossings = places[roads.names]
 
 cut = gpucluster.spectral_cut(roads)

@@ -32,7 +32,7 @@ def neighbour_rows(quick):
         cells(10_000 // scale)[0],
         rng.random((1_000_000 // scale, 3)),
         cells(50_000 // scale)[0],
-        cells(200_000 // scale)[0],
+        cells(120_000 // scale)[0],
     ):
 
         def theirs():
@@ -82,9 +82,13 @@ def estimator_rows(quick):
             return model.fit_predict(points)
 
         def ami(timing):
-            return f"{adjusted_mutual_info_score(truth, timing.value):.3f}" if timing.finished else "–"
+            return (
+                f"{adjusted_mutual_info_score(truth, timing.value):.3f}" if timing.finished else "–"
+            )
 
-        us = ours(lambda: gpucluster.SpectralClustering(**options, backend="numpy").fit_predict(points))
+        us = ours(
+            lambda: gpucluster.SpectralClustering(**options, backend="numpy").fit_predict(points)
+        )
         them = fastest(theirs, us, ("amg", "lobpcg", "arpack"))
         yield {
             "Data": f"{name}, {len(points):,}",

@@ -14,7 +14,9 @@ from .terminal import say, tell
 Vertices = Annotated[int, option("About how many vertices. Default: 1,000,000.", metavar="N")]
 
 
-def demo(output: Output, picture: Picture, compute: Compute, vertices: Vertices = 1_000_000) -> None:
+def demo(
+    output: Output, picture: Picture, compute: Compute, vertices: Vertices = 1_000_000
+) -> None:
     """Generate a road network of a million vertices, and find its bottleneck."""
     report("Generating")
     graph = generators.roads(vertices)

@@ -15,7 +15,7 @@ from ..io.images import palette
 BLUE, ORANGE, GREEN, PINK, SKY, RED, _, INK = (tuple(rgb) for rgb in palette(8) / 255)
 GREY = (0.7, 0.7, 0.7)
 FORMATS = ("png", "svg", "pdf")
-DPI = 130
+DPI = 110
 
 
 class Picture(Figure):

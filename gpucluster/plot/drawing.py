@@ -13,7 +13,7 @@ from .places import MOST_NAMES, Places
 
 MOST_DOTS, MOST_LINES = 20_000, 30_000
 """Past these, dots and lines are slow to draw and hide each other."""
-PIXELS, THIN = 420, 0.04
+PIXELS, THIN = 380, 0.04
 """The most along each side of a density image. One that fills under this share gets half."""
 FEW = 0.002
 """A cluster with under this share of the vertices would vanish in that image, so it gets dots."""

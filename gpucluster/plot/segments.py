@@ -12,7 +12,7 @@ from ..graph.rules import count
 from ..partition import Clustering
 from .canvas import colours, panels, require
 
-PIXELS = 900
+PIXELS = 800
 """A longer side is thinned to at most this, which is about what the figure can show."""
 TINT = 0.22
 
@@ -24,7 +24,7 @@ def segment(image: Any, result: Clustering) -> Figure:
     height, width = pixels.shape[:2]
     if height * width != result.graph.n_vertices:
         raise InputError(
-            f"The image has {height * width:,} pixels, but {result.graph.n_vertices:,} were labelled."
+            f"The image has {height * width:,} pixels, and the graph {result.graph.n_vertices:,}."
         )
     step, zoom = -(-max(height, width) // PIXELS), max(1, PIXELS // max(height, width))
     labels, pixels = (

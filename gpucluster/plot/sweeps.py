@@ -1,5 +1,6 @@
 """The sweep curve."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -48,5 +49,5 @@ def _outline(profile: np.ndarray) -> np.ndarray:
     n = len(profile)
     edges = np.union1d(np.linspace(0, n, STRETCHES), np.geomspace(1, n, STRETCHES // 5))
     starts = np.unique(edges.astype(np.int64))
-    pieces = [(a, profile[a:b]) for a, b in zip(starts, starts[1:], strict=False)]
+    pieces = [(a, profile[a:b]) for a, b in itertools.pairwise(starts)]
     return np.unique([a + pick(piece) for a, piece in pieces for pick in (np.argmin, np.argmax)])
