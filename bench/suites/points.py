@@ -3,7 +3,7 @@
 `knn_graph` stands beside scikit-learn's `kneighbors_graph` on all cores, made symmetric; "found" is
 the share of its edges that ours has. The estimators both take `affinity="nearest_neighbors"`, and
 scikit-learn's time is that of its fastest solver; AMI is adjusted mutual information with the true
-classes. For the photograph, scikit-learn follows its own example of segmentation.
+classes. For the photograph, scikit-learn has the weights of its own example.
 """
 
 import numpy as np

@@ -50,7 +50,7 @@ def _draw_crossing(axes: Any, xy: np.ndarray, ends: np.ndarray) -> None:
         label += f" ({MOST_CROSSING:,} drawn)"
     # On a large mesh an edge is shorter than a pixel, so short ones are marked with a dot.
     short = np.all(np.abs(xy[ends[:, 0]] - xy[ends[:, 1]]) <= np.ptp(xy, axis=0) / 100, axis=1)
-    strength = min(1.0, 60 / max(np.count_nonzero(~short), 1) ** 0.8)
+    strength = min(1.0, 60 / max(int(np.sum(~short)), 1) ** 0.8)
     width = np.clip(10 / (len(ends) + 1), 0.2 + strength, 2.5)
     draw_edges(axes, xy, ends[~short], colors="black", lw=width, alpha=strength, zorder=3)
     axes.plot(*xy[ends[short, 0]].T, ".", color="black", ms=8 if len(ends) < 30 else 4, zorder=3)
