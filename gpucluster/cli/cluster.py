@@ -6,6 +6,7 @@ from ..errors import InputError
 from ..partition import Clustering, spectral_clustering
 from .options import Compute, GraphInput, Solver, option
 from .output import Edges, TableOutput, write_edges
+from .picture import Picture
 
 Count = Annotated[str, option("How many clusters, or auto.", None, "-k", "--k", metavar="K")]
 Regularization = Annotated[
@@ -16,6 +17,7 @@ Regularization = Annotated[
 def cluster(
     source: GraphInput,
     output: TableOutput,
+    picture: Picture,
     compute: Compute,
     solver: Solver,
     k: Count,
@@ -30,6 +32,7 @@ def cluster(
     result = spectral_clustering(loaded.graph, count, regularization=tau, **options)
     output.write(result.labels, loaded)
     write_edges(edges, result)
+    picture.draw("cluster", result)
     output.show(result, loaded.graph, **per_cluster(result), **_evidence(result))
 
 

@@ -11,6 +11,7 @@ from .cluster import per_cluster
 from .command import READS
 from .options import Compute, GraphInput, option
 from .output import Edges, Output, write_edges
+from .picture import Picture
 
 Labels = Annotated[
     str,
@@ -29,6 +30,7 @@ def score(
     source: GraphInput,
     labels: Labels,
     output: Output,
+    picture: Picture,
     compute: Compute,
     label_columns: LabelColumns = None,
     edges: Edges = None,
@@ -45,4 +47,5 @@ def score(
         names = np.array(given.classes)[names]
     result = replace(result, cluster_names=names, notes=(*result.notes, *given.notes))
     write_edges(edges, result)
+    picture.draw("cluster", result)
     output.show(result, loaded.graph, **per_cluster(result))

@@ -12,6 +12,7 @@ from ..io.atomic import replacing
 from ..io.images import PNG_SEGMENTS, read_image, read_mask, write_segments
 from ..io.source import suffix_of
 from ..partition import spectral_clustering
+from .cluster import per_cluster
 from .command import READS, WRITES
 from .options import Compute, Solver, option
 from .output import OUTPUT, Output
@@ -20,7 +21,7 @@ from .picture import Picture
 Image = Annotated[
     str, typer.Argument(metavar="IMAGE", help="A grey or colour image, or - for stdin."), READS
 ]
-Count = Annotated[int, option("The number of segments.", None, "-k", metavar="K")]
+Count = Annotated[int, option("The number of segments.", None, "-k", "--k", metavar="K")]
 Mask = Annotated[
     str | None, option("An image that is white where pixels count.", metavar="FILE"), READS
 ]
@@ -56,8 +57,7 @@ def segment(
     if output is not None:
         _write(output, result.labels.reshape(height, width))
     picture.draw("segment", pixels, result)
-    columns = {name: getattr(result, name) for name in ("k", "sizes", "volumes", "conductances")}
-    printing.show(result, graph, height=height, width=width, **columns)
+    printing.show(result, graph, height=height, width=width, **per_cluster(result))
 
 
 def _check_output(path: str, k: int) -> None:

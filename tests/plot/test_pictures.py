@@ -114,6 +114,7 @@ def test_bad_input_is_refused():
 def command(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     gpucluster.write_graph(RING, "ring.csv")
+    np.savetxt("ring.part", np.arange(20) // 10, fmt="%d")
     Image.fromarray(np.tri(12, dtype=bool)).save("photo.png")
     return lambda line: CliRunner().invoke(app, line.split(), catch_exceptions=False)
 
@@ -124,6 +125,7 @@ def command(tmp_path, monkeypatch):
         ("cut ring.csv", "A cut of 10 of 20"),
         ("demo --vertices 200", "A cut of"),
         ("cluster ring.csv -k 4", "4 clusters of 20"),
+        ("score ring.csv ring.part", "2 clusters of 20"),
         ("local ring.csv --from 0 --max-volume 30", "A cluster of 5"),
         ("mixing ring.csv", "The walk mixes in"),
         ("segment photo.png -k 2", "2 segments"),
