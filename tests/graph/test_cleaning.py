@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpucluster import BackendError, Graph, InputError, as_graph
+from gpucluster import BackendError, Graph, InputError, as_graph, score, spectral_cut
 from gpucluster.backend import to_host
 from gpucluster.graph import borrow_graph, pair_keys, require_unchanged
 from gpucluster.graph.cleaning import from_pairs
@@ -186,6 +186,15 @@ def test_as_graph_copies_and_a_borrowed_graph_notices_edits():
     np.testing.assert_array_equal(dense(owned), barbell(2))
     with pytest.raises(InputError, match="has changed"):
         require_unchanged(borrowed)
+
+
+def test_results_do_not_read_an_edited_matrix():
+    matrix = sp.csr_array(barbell(2))
+    results = spectral_cut(matrix), score(matrix, np.arange(10) // 5)
+    matrix.data *= 3
+    for result in results:
+        with pytest.raises(InputError, match="has changed"):
+            result.crossing_edges()
 
 
 @pytest.mark.parametrize(

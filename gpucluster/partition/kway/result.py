@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...backend import Array, backend_of, session_notes, to_host
-from ...graph import Graph
+from ...graph import Graph, require_unchanged
 from ..boundary import crossing
 from .count import Eigengap
 from .totals import Totals
@@ -78,6 +78,7 @@ class Clustering:
 
     @cached_property
     def _crossing(self) -> tuple[np.ndarray, np.ndarray]:
+        require_unchanged(self.graph)
         return crossing(self.graph, self.labels)
 
     def crossing_edges(self) -> np.ndarray:
