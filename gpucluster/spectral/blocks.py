@@ -194,13 +194,17 @@ def scale_rows(i: int, c: Column, factors: Array, x: Array, out: Array) -> None:
 
 
 @kernel
-def _noise(i: int, keys: Array, mass: Array, size: float, out: Array) -> None:
-    amplitude = size / mass[i] ** 0.5
+def _noise(i: int, keys: Array, mass: Array, size: float, least: float, out: Array) -> None:
+    amplitude = size / max(mass[i], least) ** 0.5
     for c in range(out.shape[1]):
         out[i, c] += amplitude * (int64(mix(keys[i] + np.uint64(c)) >> np.uint64(40)) - 2**23)
 
 
-def add_noise(problem: Problem, x: Array, size: float) -> None:
-    """Add to each column a random vector of about this norm, with no eigenvector favoured."""
-    spread = (3 * problem.total_mass / problem.n) ** 0.5 / 2**23
-    _noise(problem.n, problem.keys, problem.mass, size * spread, x)
+def add_noise(problem: Problem, x: Array, size: float, lightest: float = 1e-250) -> None:
+    """Add to each column a random vector of about this norm, with no eigenvector favoured.
+
+    That takes huge entries at light vertices, so those under ``lightest`` of the mean get less.
+    """
+    mean = problem.total_mass / problem.n
+    spread = (3 * mean) ** 0.5 / 2**23
+    _noise(problem.n, problem.keys, problem.mass, size * spread, lightest * mean, x)

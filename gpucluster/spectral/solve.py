@@ -27,9 +27,12 @@ SMALL_TOL = 1e-6
 """The default tolerance on problems that small, where digits cost nothing."""
 NARROW = 0.02
 """Under this μ, multigrid repays its set-up."""
+EVEN_MASS = 1e-6
+"""A random start is huge at a vertex lighter than this, relative to the mean, and its error would
+linger there unseen. So such graphs start from the coarsest level."""
 LONG_ROWS = 8
 """With more entries a row, a sparse product costs more than combining blocks does."""
-SINGLE_GAP, SINGLE_MASS, SINGLE_ACCURACY = 1e-8, 1e-18, 1e-6
+SINGLE_GAP, SINGLE_MASS, SINGLE_ACCURACY = 1e-8, 1e-14, 1e-6
 """float32 serves down to this coarse μ, this least mass and this relative error in μ."""
 
 
@@ -126,9 +129,10 @@ class _Run:
         """Settle the eigenvalues with a cheap float32 block, then the residuals in float64."""
         problem, xp = self.problem, self.problem.backend.xp
         rough, narrow = max(self.accuracy, SINGLE_ACCURACY), NARROW * problem.scale
-        single = problem.n > DENSE and float(xp.min(problem.mass)) > SINGLE_MASS
-        if not problem.geometric:
-            start = random_start(problem, width, xp.float32 if single else xp.float64)
+        lightest = float(xp.min(problem.mass)) * problem.n / problem.total_mass
+        single = problem.n > DENSE and lightest > SINGLE_MASS
+        if single and not problem.geometric and lightest > EVEN_MASS:
+            start = random_start(problem, width, xp.float32)
             block = self._converge(_steps(problem, None, start), rough, None, unless_under=narrow)
             if block.values[0] >= narrow:
                 return self._polished(problem, None, block, polish)

@@ -32,7 +32,7 @@ def coarse_start(hierarchy: Hierarchy, preconditioner: Preconditioner, seed: int
         signs = np.random.default_rng(seed % 2**64).choice([-1, 1], mixture[width:].shape)
         mixture[width:] = STRAY * signs * values[:width] / values[width:, None]
     start = hierarchy.prolong(hierarchy.modes.vectors @ mixture, dtype)
-    add_noise(problem, start, NOISE)
+    add_noise(problem, start, NOISE, lightest=1e-2)
     if len(values) > width and values[width] < SPREAD * values[0]:
         scale_rows(problem.n, problem.mass, start, preconditioner.input)
         preconditioner.apply()

@@ -107,3 +107,12 @@ def test_running_out_of_iterations_raises_with_the_partial_result(backend):
     with pytest.raises(gpucluster.ConvergenceError, match="max_iter") as caught:
         gpucluster.eigenpairs(generators.roads(3000), 3, max_iter=1, backend=backend)
     assert caught.value.partial.residuals[1] > 1e-3 * caught.value.partial.gaps[1]
+
+
+@pytest.mark.parametrize("weight", [1e-5, 1e-12, 1e-40, 1e-200])
+@pytest.mark.parametrize("name", ["mesh", "blocks"])
+def test_a_faint_vertex_follows_its_neighbour(name, weight):
+    body = GRAPHS[name]().to_scipy()
+    pairs = gpucluster.eigenpairs(cases.joined(body, scipy.sparse.csr_array((1, 1)), weight), 2)
+    expected = pairs.vectors[0, 1] / (1 - 2 * pairs.gaps[1])
+    assert pairs.vectors[-1, 1] == pytest.approx(expected, abs=0.01)
