@@ -43,7 +43,7 @@ def _values(file) -> np.ndarray:
 
 
 def points() -> Labelled:
-    """The graphs that scikit-learn builds for ``affinity="nearest_neighbors"``."""
+    """scikit-learn's sample data, as graphs of ten nearest neighbours."""
     from sklearn import datasets, neighbors
 
     sets = {
@@ -52,5 +52,5 @@ def points() -> Labelled:
         "digits": datasets.load_digits(return_X_y=True),
     }
     for name, (coordinates, labels) in sets.items():
-        near = Matrix(neighbors.kneighbors_graph(coordinates, 10, include_self=True))
-        yield name, (near + near.T) / 2, labels
+        near = neighbors.kneighbors_graph(coordinates, 10)
+        yield name, gpucluster.as_graph(near, symmetrize="mean").to_scipy(), labels

@@ -1,11 +1,12 @@
 """k clusters on the CPU.
 
 From a SciPy matrix to `spectral_clustering(matrix, k)`. AMI is the adjusted mutual information with
-the true clusters. METIS has degrees as vertex weights. Leiden raises modularity and picks its own k.
+the true clusters. METIS has degrees as vertex weights. Leiden raises modularity, with its own k.
 On small graphs scikit-learn's figure is the better of its `kmeans` and `cluster_qr` assignments. On
 large ones it is that of its fastest solver, with `cluster_qr`, its fastest assignment.
 """
 
+import functools
 import importlib.util
 import statistics
 
@@ -17,10 +18,14 @@ from .. import graphs, labelled, megabytes, ours, peer, speedup
 from ..measure import isolated
 
 PEERS = ("scikit-learn", "pyamg", "pymetis", "leidenalg")
-LIMIT = 120
-"""Seconds that a peer is given."""
+LIMIT, LEAST_LIMIT = 150, 10
+"""Seconds that a peer is given: for each million vertices, and at least."""
 COUNTS = {"2-D mesh": 10, "3-D mesh": 8, "roads": 16, "10-NN": 12, "road-FLA": 10, "mdual": 16}
 PLANTED = {"planted blocks": 2, "power-law": 8}
+
+
+def limit_for(matrix):
+    return max(LEAST_LIMIT, LIMIT * matrix.shape[0] / 1e6)
 
 
 def cluster(matrix, k):
@@ -66,7 +71,7 @@ def agreement(name, matrix, truth):
     us = ours(lambda: cluster(matrix, k))
 
     def of(job, needs):
-        return ami(truth, peer(job, us, needs=needs, limit=LIMIT))
+        return ami(truth, peer(job, us, needs=needs, limit=limit_for(matrix)))
 
     both = [
         of(lambda: scikit_learn(matrix, k, None, how), "sklearn.cluster")
@@ -87,7 +92,7 @@ def fastest_scikit_learn(matrix, k, us, solvers):
     best = None
     for solver in solvers:
         needs = "sklearn.cluster" + " pyamg" * (solver == "amg")
-        limit = best[1].seconds if best and best[1].finished else LIMIT
+        limit = best[1].seconds if best and best[1].finished else limit_for(matrix)
         timing = peer(lambda: scikit_learn(matrix, k, solver), us, needs=needs, limit=limit)
         if best is None or timing.finished:
             best = solver, timing
@@ -97,7 +102,7 @@ def fastest_scikit_learn(matrix, k, us, solvers):
 def race(name, matrix, k, measure, quality, solvers):
     us = ours(lambda: cluster(matrix, k))
     solver, spectral = fastest_scikit_learn(matrix, k, us, solvers)
-    balanced = peer(lambda: metis(matrix, k), us, needs="pymetis", limit=LIMIT)
+    balanced = peer(lambda: metis(matrix, k), us, needs="pymetis", limit=limit_for(matrix))
     return {
         "Graph": name,
         "k": k,
@@ -137,7 +142,7 @@ def run(quick):
     for name, matrix in graphs.large(quick, [kind for kind in graphs.KINDS if kind in COUNTS]):
         if name in COUNTS:
             solvers = ("arpack", "amg", "lobpcg") if "road" in name else ("amg", "lobpcg", "arpack")
-            quality = lambda timing: normalized_cut(matrix, timing)  # noqa: E731
+            quality = functools.partial(normalized_cut, matrix)
             yield race(name, matrix, COUNTS[name], "Normalized cut", quality, solvers)
     for name, k in PLANTED.items():
         matrix, solvers = graphs.generated(name, n), ("lobpcg", "amg", "arpack")

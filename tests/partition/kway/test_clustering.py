@@ -73,7 +73,7 @@ def test_two_triangles_give_exactly_k_clusters(backend, k):
 
 
 def test_more_clusters_than_vertices_are_refused(backend):
-    with pytest.raises(InputError, match="7 clusters need at least 7 vertices.* has 6 that are"):
+    with pytest.raises(InputError, match=r"7 clusters need at least 7 vertices.* has 6 that are"):
         spectral_clustering(beside(clique(3), clique(3), clique(1)), 7, backend=backend)
 
 
