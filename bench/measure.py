@@ -17,12 +17,17 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest import mock
+
+from gpucluster.backend import cpu
 
 REPEAT_WITHIN = 1.0
 """A job runs again, and its best time counts, until its runs add up to this many seconds."""
 MOST_RUNS = 5
 LEAST_LIMIT = 0.5
 """Seconds that any peer is given, however quick we were."""
+STUCK = 200.0
+"""Seconds after which a warm-up, or a job without a limit, is given up."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,12 @@ class Timing:
 
 def ours(job, *, limit=None) -> Timing:
     """Our time, after one untimed run that compiles or loads the kernels."""
-    return measure(job, limit=limit, warm=job)
+
+    def warm():
+        with mock.patch.object(cpu, "TINY", -1):  # or a tiny job would compile in a timed run
+            job()
+
+    return measure(job, limit=limit, warm=warm)
 
 
 def peer(job, us: Timing, *, needs="", factor=10.0, limit=None, warm=None) -> Timing:
@@ -71,7 +81,7 @@ def peer(job, us: Timing, *, needs="", factor=10.0, limit=None, warm=None) -> Ti
     return measure(job, limit=limit or max(LEAST_LIMIT, factor * (us.seconds or 1)), warm=prepare)
 
 
-def measure(job, *, limit=None, warm=None) -> Timing:
+def measure(job, *, limit=None, warm=None, stuck=STUCK) -> Timing:
     """The best time of ``job()``, after an untimed ``warm()``. What it returns must pickle."""
     context = multiprocessing.get_context("fork")
     reader, writer = context.Pipe(duplex=False)
@@ -80,11 +90,14 @@ def measure(job, *, limit=None, warm=None) -> Timing:
     writer.close()
     timing = Timing(failure="crashed")
     try:
+        if not reader.poll(stuck):
+            return Timing(failure="stuck")
         reader.recv()  # the warm-up is over
-        if not reader.poll(limit):
-            return Timing(limit, stopped=True)
-        while True:
+        if not reader.poll(limit or stuck):
+            return Timing(limit or stuck, stopped=True)
+        while reader.poll(stuck):
             timing = reader.recv()
+        return timing
     except EOFError:
         return timing
     finally:
@@ -96,7 +109,7 @@ def measure(job, *, limit=None, warm=None) -> Timing:
 def isolated(job):
     """``job()``, run once in a process of its own so that it leaves nothing behind in this one."""
     results = []
-    timing = measure(lambda: results[0], warm=lambda: results.append(job()))
+    timing = measure(lambda: results[0], warm=lambda: results.append(job()), stuck=None)
     if timing.failure:
         raise RuntimeError(timing.failure)
     return timing.value

@@ -1,8 +1,8 @@
 """Ten times the size.
 
 Growth is how many times as much time, or memory, each edge takes in the larger graph. Calls start
-from a SciPy matrix, except that `local_cluster` is given a `Graph`. The cut's memory budget is twice
-the matrix plus 200 bytes a vertex.
+from a SciPy matrix, except that `local_cluster` is given a `Graph`. The cut's memory budget is
+twice the matrix plus 200 bytes a vertex.
 """
 
 import functools
