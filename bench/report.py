@@ -25,7 +25,8 @@ def speedup(us: Timing, them: Timing) -> str:
     if them.failure:
         return them.failure
     ratio = them.seconds / us.seconds
-    text = f"{ratio:,.0f}×" if ratio >= 20 else f"{ratio:.{1 if ratio >= 2 else 2}f}×"
+    places = 0 if ratio >= 20 else 1 if ratio >= 2 else 2 if ratio >= 0.1 else 3
+    text = f"{ratio:,.{places}f}×"
     return f"> {text}" if them.stopped else f"**{text}**" if ratio < 1 else text
 
 
