@@ -15,6 +15,7 @@ import functools
 import importlib.util
 import math
 import os
+import re
 import sys
 from pathlib import Path
 from unittest import mock
@@ -60,6 +61,16 @@ def configure_hypothesis():
     absent.given = absent.settings = absent.example = lambda *_, **__: skip
     for module in ("", ".strategies", ".extra", ".extra.numpy"):
         sys.modules["hypothesis" + module] = absent
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    """A GPU machine may have only the required packages: skip the files that import others."""
+    report = yield
+    lacking = re.search(r"ModuleNotFoundError: (?!.*'(gpucluster|tests)).*", report.longreprtext)
+    if lacking and collector.config.getoption("gpu"):
+        report.outcome, report.longrepr = "skipped", (str(collector.path), 1, lacking[0])
+    return report
 
 
 def pytest_collection_modifyitems(config, items):
