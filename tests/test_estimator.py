@@ -53,6 +53,11 @@ def test_does_as_well_as_scikit_learn(data, options):
     assert ours >= theirs - 1e-12 and ours > 0.85
 
 
+def test_a_kernel_with_outliers_converges():
+    points, truth = datasets.make_blobs(700, 5, centers=6, cluster_std=2, random_state=0)
+    assert ami(truth, SpectralClustering(6, gamma=0.3).fit_predict(points)) > 0.9
+
+
 def test_every_affinity_builds_scikit_learns_matrix():
     points = MOONS[0]
     linked = kneighbors_graph(points, 9).toarray()

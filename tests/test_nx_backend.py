@@ -103,6 +103,12 @@ def test_agrees_with_lapack(graph, normalized, backend, monkeypatch):
     assert np.linalg.norm(laplacian @ vector - value * vector) < 2e-8 * value
 
 
+@pytest.mark.parametrize("n", [310, 455, 600])
+def test_an_eigenvalue_that_repeats_hundreds_of_times(n):
+    for graph, value in ((nx.star_graph(n), 1), (nx.complete_bipartite_graph(3, n), 3)):
+        assert nx_backend.algebraic_connectivity(graph) == pytest.approx(value, rel=1e-8)
+
+
 def test_bisection_keeps_any_node_names():
     graph = nx.relabel_nodes(nx.barbell_graph(3, 0), {0: "a", 1: (1, 2), 5: 2.5})
     assert nx_backend.spectral_bisection(graph) == ({"a", (1, 2), 2}, {3, 4, 2.5})

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..backend import concurrently, report
 from ..errors import optional_import
-from .neighbours import Table, by_blocks, nearest_of
+from .neighbours import Table, by_blocks, middle, nearest_of
 
 RECALL, SAMPLE = 0.95, 512
 """More cells are searched until this share of the true neighbours of a sample is found."""
@@ -26,7 +26,7 @@ def by_cells(points: np.ndarray, k: int) -> tuple[Table, float] | None:
     """Neighbours and the share of them that is right, or None where exact search is as quick."""
     faiss = optional_import("faiss", package="faiss-cpu", purpose="Approximate neighbour search")
     n, dimension = points.shape
-    single = np.ascontiguousarray(points - points.mean(axis=0), np.float32)
+    single = np.ascontiguousarray(points - middle(points), np.float32)
     index = faiss.IndexIVFFlat(faiss.IndexFlatL2(dimension), dimension, 2 * math.isqrt(n))
     index.cp.niter, index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 5, 1, 40
     report("Indexing the points")

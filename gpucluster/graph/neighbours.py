@@ -134,6 +134,12 @@ def _scan_block(
             limit = np.float32(squares[row, last] - norms[i])
 
 
+def middle(points: Array) -> Array:
+    """A median to centre on, so that float32 keeps its digits whatever the outliers."""
+    sample = backend_of(points).xp.sort(points[:: 1 + points.shape[0] // 100, :], axis=0)
+    return sample[sample.shape[0] // 2, :]
+
+
 def by_blocks(points: Array, queries: Array, k: int) -> Table:
     """Exact neighbours from all pairs, screened by float32 products."""
     backend = backend_of(points)
@@ -141,7 +147,7 @@ def by_blocks(points: Array, queries: Array, k: int) -> Table:
     height, width = CPU_TILE if backend is CPU else GPU_TILE
     # |x − y|² = |x|² + (x, 1)·(−2y, |y|²). Shrinking the norms by more than float32 can err makes
     # that a lower bound, so the screen never loses a neighbour.
-    centred = points - xp.mean(points, axis=0)
+    centred = points - middle(points)
     norms = xp.sum(centred * centred, axis=1) * (1 - (dimension + 8) * 2.0**-22) - 1e-30
     centred = xp.astype(centred, xp.float32)
     left = xp.concat([centred, backend.full((n, 1), 1, xp.float32)], axis=1)

@@ -13,6 +13,8 @@ RESTART = 50
 """Inner products among x and p are carried along, not recomputed. Their error grows slowly."""
 INDEPENDENT = 0.75
 """A direction whose squared length is under this power of the precision is only rounding error."""
+CANCELLED = 0.4
+"""Squared lengths that cancel down to this power of the precision are computed afresh."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ def lobpcg(
     backend, width = problem.backend, x.shape[1]
     r, w = preconditioner.input, preconditioner.output
     floor = float(backend.xp.finfo(x.dtype).eps) ** INDEPENDENT
+    cancelled = float(backend.xp.finfo(x.dtype).eps) ** CANCELLED
     spare = [backend.empty(x.shape, x.dtype) for _ in range(2)]
     vectors = [x, backend.zeros(x.shape, x.dtype)]  # x and p
     images = [backend.zeros(x.shape, x.dtype) for _ in range(2 * carry)]  # (L + S) times them
@@ -56,6 +59,14 @@ def lobpcg(
             preconditioner.apply()
             product(problem, w, r)
             w_stiffness, w_overlap, mean = _centred_gram(problem, vectors[0], vectors[1], w, r)
+            along, squares = w_overlap[:width], np.diag(w_overlap[2 * width :])
+            if np.any(squares - np.sum(along**2, axis=0) < cancelled * (squares + mean**2)):
+                # Inner products cannot show the little that is new in w, so take x out of w itself.
+                rest = np.vstack([-along, 0 * along, np.eye(width), -mean])
+                combine(problem, (vectors[0], vectors[1], w), rest, *spare)
+                w[...] = spare[0]
+                product(problem, w, r)
+                w_stiffness, w_overlap, mean = _centred_gram(problem, vectors[0], vectors[1], w, r)
             for matrix, columns in ((stiffness, w_stiffness), (overlap, w_overlap)):
                 if step == 0:
                     columns[width : 2 * width] = 0  # there is no last step yet
@@ -63,6 +74,8 @@ def lobpcg(
 
             best = _lowest(stiffness, overlap, width, floor)
             advance(best, mean, w, r)
+            if np.max(np.abs(np.diag(overlap)) @ best**2) * cancelled > 1:
+                break  # the inner products that are carried along have lost their digits
 
             change = np.hstack([best, np.vstack([np.zeros((width, width)), best[width:]])])
             for matrix in (stiffness, overlap):
