@@ -89,11 +89,11 @@ class Balance:
         return excess == xp.min(excess)
 
     def holds(self, side: np.ndarray) -> bool:
-        return self.bounds.low <= self.level.load @ side <= self.bounds.high
+        return not self.share or self.bounds.low <= self.level.load @ side <= self.bounds.high
 
     def require(self, side: np.ndarray, *, refined: bool) -> None:
         """Refuse the most even side that was found, if it is not even enough."""
-        if self.share and not self.holds(side):
+        if not self.holds(side):
             held = float(self.level.load @ side)
             spare = self.graph.n_vertices - self.total if self.by_vertices else 0.0
             best = (min(held, self.total - held) + spare) / (self.total + spare)
@@ -116,6 +116,10 @@ class Balance:
             parts = Level(edgeless, loads[loaded], loads[loaded], np.zeros(len(loaded), bool))
             sides[loaded] = best_side(parts, self.bounds)
         return sides[labels]
+
+    def evenest(self) -> np.ndarray:
+        """A side chosen for its load alone, for when no search for a light cut is even enough."""
+        return _packed(self.level.load, 0.0)
 
     def with_others(self, side: np.ndarray, component: np.ndarray) -> np.ndarray:
         """A side of one component, with each other component put where it evens the sides out."""

@@ -9,21 +9,24 @@ import numpy as np
 from ..backend import CPU, Array, int64, kernel, to_host
 from ..graph.layout import Layout
 from ..spectral.hierarchy import Hierarchy
-from ..spectral.problem import Modes
+from ..spectral.problem import Problem
 from ..spectral.solve import Solution
 from .balance import Balance
+from .mixtures import best_mixtures
 from .refinement.split import Bounds
 
 BINS = 256
 """A rough sweep tries this many thresholds, which needs no sort. Refinement does the rest."""
-REPEATED = 1.6
-"""Eigenvalues within this factor of the lowest count as equal, so their vectors may be mixed."""
-SAMPLE = 16_384
-"""How many edges the best mixture is judged on."""
-ANGLES, SPANS = 24, (1.0, 0.5, 0.125, 0.03)
-"""Each pair of vectors is turned through this many angles, over these shares of a half turn."""
+SWEEP_ALL = 30_000
+"""On more vertices than this, the later eigenvectors are swept on the coarsest level only."""
+COARSE_WITHIN = 1.5
+"""Coarse cuts that are worse than the best by more than this factor are dropped."""
 COARSE_MODES, COARSE_CUTS = 12, 4
 """How many of the coarsest level's eigenvectors are swept, and how many of its cuts are kept."""
+DANGLING = 0.01
+"""A cluster with under this share of the volume says little about the rest of the graph."""
+LEAKY = 6.0
+"""A coarse vertex with up to this many times the conductance to beat may hold a better cut."""
 SLACK, COARSE_SLACK = 0.01, 0.05
 """By what share a rough sweep and a coarse cut may miss ``min_share``. Refinement mends it."""
 
@@ -49,8 +52,8 @@ def candidates(
     slack = SLACK * balance.total if balance.share else 0.0
     bounds, least = Bounds(low - slack, high + slack), low / balance.total if balance.share else 0.0
     scores = itertools.chain(
-        _turned_vectors(layout, solution.block, to_beat),
-        _coarse_cuts(solution.hierarchy, to_beat, least - COARSE_SLACK),
+        _vectors(layout, solution, to_beat),
+        _coarse_scores(solution.hierarchy, to_beat, least - COARSE_SLACK),
     )
     return [_rough_sweep(layout, score, bounds, balance.by_vertices) for score in scores]
 
@@ -65,7 +68,7 @@ def _rough_sweep(layout: Layout, scores: Array, bounds: Bounds, by_vertices: boo
     tallies = backend.zeros((-(-layout.n // chunk), 3 * BINS), xp.float64)
     _tally(tallies.shape[0], *layout.matrix, layout.degree, bins, chunk, tallies)
     change, volume, count = to_host(xp.sum(tallies, axis=0)).reshape(BINS, 3).T
-    smaller = np.minimum(volume.cumsum()[:-1], volume[::-1].cumsum()[-2::-1])
+    smaller = np.minimum(*_either_side(volume))
     load = (count if by_vertices else volume).cumsum()[:-1]
     allowed = (smaller > 0) & (load == load.clip(*bounds))
     conductance = np.where(allowed, np.abs(change.cumsum()[:-1]), np.inf) / (smaller + ~allowed)
@@ -95,76 +98,65 @@ def _tally(
         out[t, 3 * own + 2] += 1.0
 
 
-def _turned_vectors(layout: Layout, block: Modes, to_beat: float) -> Iterator[Array]:
-    """The later eigenvectors, and within a repeated eigenvalue, the mixtures that cut best."""
-    mixtures = np.eye(len(block.values))
-    repeated = int(np.count_nonzero(block.values <= REPEATED * block.values[0]))
-    if repeated > 1:
-        mixtures[:repeated, :repeated] = _least_variation(*_sample(layout, block.vectors, repeated))
-    for k in range(0 if repeated > 1 else 1, len(mixtures)):
-        if block.values[k] / 2 < to_beat:
-            yield block.vectors @ layout.backend.asarray(mixtures[k], block.vectors.dtype)
+def _vectors(layout: Layout, solution: Solution, to_beat: float) -> Iterator[Array]:
+    """Within a repeated eigenvalue, the mixtures that cut best; then the later eigenvectors."""
+    block = solution.block
+    mixtures, mixed = best_mixtures(layout, block)
+    later = layout.n <= SWEEP_ALL or solution.hierarchy is None
+    for k, mixture in enumerate(mixtures):
+        if (k in mixed or (later and k > 0)) and block.values[k] / 2 < to_beat:
+            yield block.vectors @ layout.backend.asarray(mixture, block.vectors.dtype)
 
 
-def _sample(layout: Layout, vectors: Array, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Some edges' weighted differences, and their first ends' weighted values, a row a vector."""
-    backend, (indptr, indices, weights) = layout.backend, layout.matrix
-    xp = backend.xp
-    draws = np.random.default_rng(0).integers(2**62, size=(2, min(SAMPLE, indices.shape[0])))
-    rows = xp.take(layout.position, backend.asarray(draws[0] % layout.n))
-    starts = xp.take(indptr, rows)
-    lengths = xp.astype(xp.take(indptr, rows + 1) - starts, xp.int64)
-    entries = starts + backend.asarray(draws[1]) % lengths
-    here, there = (xp.take(vectors, at, axis=0) for at in (rows, xp.take(indices, entries)))
-    weight = weights[:1] if backend.is_constant(weights) else xp.take(weights, entries)
-    steps = (here - there) * (weight * xp.astype(lengths, xp.float64))[:, None]
-    values = here * xp.take(layout.degree, rows)[:, None]
-    return to_host(steps).T[:count].astype(np.float32, "C"), to_host(values).T[:count].astype(
-        np.float32, "C"
-    )
-
-
-def _least_variation(steps: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """A rotation whose rows each have a low Σ w|f(x) − f(y)| / Σ d|f(x)|, the first the lowest.
-
-    That ratio is a mean of the conductances along a sweep. On a grid it picks out the axes.
-    """
-    rotation = np.eye(len(steps), dtype=np.float32)
-    for span in SPANS:
-        angles = span * np.pi * (np.arange(ANGLES) / ANGLES - 0.5)
-        turns = np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32)
-        for a, b in itertools.combinations(range(len(steps)), 2):
-            trials = turns @ rotation[[a, b]]
-            variation, size = (np.abs(trials @ rows).sum(axis=1) for rows in (steps, values))
-            cos, sin = turns[np.argmin(variation / (size + 1e-30))]
-            rotation[[a, b]] = np.array([[cos, sin], [-sin, cos]]) @ rotation[[a, b]]
-    return rotation
-
-
-def _coarse_cuts(hierarchy: Hierarchy | None, to_beat: float, least: float) -> Iterator[Array]:
-    """The coarsest level's best vertices and sweeps, such as dangling clusters, interpolated."""
+def _coarse_scores(hierarchy: Hierarchy | None, to_beat: float, least: float) -> Iterator[Array]:
+    """The coarsest level's best sweeps, interpolated to the graph."""
     if hierarchy is None or hierarchy.coarsest.n < 2:
         return
     problem = hierarchy.coarsest.on(CPU)
-    n, (indptr, indices, entries), mass = problem.n, problem.matrix, problem.mass
-    weights = np.zeros((n, n))
-    weights[np.repeat(np.arange(n), np.diff(indptr)), indices] = entries
-
-    def ranked(sides: np.ndarray) -> list[tuple[float, np.ndarray]]:
-        inside, outside = sides @ mass, ~sides @ mass
-        smaller = np.minimum(inside, outside)
-        conductances = np.sum(sides @ weights * ~sides, axis=1) / smaller
-        conductances[smaller < least * problem.total_mass] = np.inf
-        best = np.argsort(conductances)[:COARSE_CUTS]
-        return [(conductances[k], sides[k] ^ (inside[k] > outside[k])) for k in best]
-
-    ranks = np.argsort(np.argsort(hierarchy.modes.vectors[:, :COARSE_MODES].T))
-    cuts = ranked(np.eye(n, dtype=bool))
-    cuts += [ranked(rank < np.arange(1, n)[:, None])[0] for rank in ranks]
+    cuts = list(_coarse_cuts(problem, hierarchy.modes.vectors[:, :COARSE_MODES], least))
+    # Merging makes every cut ragged, so the second eigenvector's own is the fair one to beat.
+    to_beat = min(max(to_beat, 0.9 * cuts[0][0]), COARSE_WITHIN * min(phi for phi, _ in cuts))
     cuts.sort(key=lambda cut: cut[0])
     sides = list({side.tobytes(): side for phi, side in cuts if phi < to_beat}.values())
-    if sides := sides[:COARSE_CUTS]:
-        columns = np.zeros((n, COARSE_CUTS))
-        columns[:, : len(sides)] = np.transpose(sides)
-        block = hierarchy.prolong(columns, hierarchy.coarsest.backend.xp.float32)
-        yield from (block[:, k] for k in range(len(sides)))
+    if sides:
+        yield from _interpolated(hierarchy, sides[:COARSE_CUTS])
+
+
+def dangling_clusters(hierarchy: Hierarchy | None, to_beat: float) -> Array | None:
+    """One side made of all the small, well-separated coarse vertices. A flow then picks from it."""
+    if hierarchy is None:
+        return None
+    problem = hierarchy.coarsest.on(CPU)
+    leak, share = problem.diagonal / problem.mass, problem.mass / problem.total_mass
+    chosen = (leak < LEAKY * to_beat) & (share < DANGLING)
+    order = np.lexsort((problem.keys, leak.astype(np.float32)))
+    chosen[order] &= np.cumsum((share * chosen)[order]) < 5 * DANGLING
+    return _interpolated(hierarchy, [chosen])[0] > 0.49 if chosen.any() else None
+
+
+def _interpolated(hierarchy: Hierarchy, sides: list[np.ndarray]) -> list[Array]:
+    columns = np.zeros((hierarchy.coarsest.n, COARSE_CUTS))  # a width that the solver compiled
+    columns[:, : len(sides)] = np.transpose(sides)
+    block = hierarchy.prolong(columns, hierarchy.coarsest.backend.xp.float32)
+    return [block[:, k] for k in range(len(sides))]
+
+
+def _coarse_cuts(
+    problem: Problem, vectors: np.ndarray, least: float
+) -> Iterator[tuple[float, np.ndarray]]:
+    """Each vector's best sweep with at least this share of the mass, and its smaller side."""
+    (indptr, indices, weights), mass = problem.matrix, problem.mass
+    n, rows = problem.n, np.repeat(np.arange(problem.n), np.diff(indptr))
+    for order in np.argsort(vectors.T):
+        rank = np.argsort(order)
+        change = np.bincount(rank[rows], weights * np.sign(rank[indices] - rank[rows]), n)
+        inside, outside = _either_side(mass[order])
+        smaller = np.minimum(inside, outside)
+        profile = np.abs(change.cumsum()[:-1]) / smaller
+        profile[smaller < least * problem.total_mass] = np.inf
+        last = np.argmin(profile)
+        yield profile[last], (rank <= last) ^ (inside[last] > outside[last])
+
+
+def _either_side(volumes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return volumes.cumsum()[:-1], volumes[::-1].cumsum()[-2::-1]

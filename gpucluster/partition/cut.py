@@ -153,10 +153,14 @@ class _Cutting:
         self, side: Array, conductance: float, starts: list[np.ndarray], **evidence: Any
     ) -> Cut:
         """The best that refinement makes of ``starts``, unless ``side`` is as good."""
-        found = refined(self.balance.level, starts, self.balance.bounds, self.seed).side
-        if conductance == np.inf:
-            self.balance.require(found, refined=True)
-        if not self.balance.share or self.balance.holds(found):
+        balance = self.balance
+        found = refined(balance.level, starts, balance.bounds, self.seed).side
+        if conductance == np.inf and not balance.holds(found):
+            found = refined(
+                balance.level, [found, balance.evenest()], balance.bounds, self.seed
+            ).side
+            balance.require(found, refined=True)
+        if balance.holds(found):
             cut = self.result(self.arranged(found), **evidence)
             if cut.conductance < BETTER * conductance:
                 return cut

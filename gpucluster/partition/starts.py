@@ -6,21 +6,22 @@ from ..backend import Array, concurrently
 from ..graph.layout import Layout
 from ..spectral.solve import Solution
 from .balance import Balance
-from .candidates import Candidate, candidates
+from .candidates import DANGLING, Candidate, candidates, dangling_clusters
 from .refinement.exact import EXACT
 from .refinement.multilevel import fresh_side
-from .refinement.search import SMALL
+from .refinement.search import COMBINED, SMALL
 from .sweep import Sweep
 
-STARTS, SMALL_STARTS = 2, 3
-"""How many sweeps are refined, on a large graph and on a small one."""
+STARTS = 2
+"""How many sweeps of a large graph with a bottleneck are refined."""
 WITHIN = 1.5
 """Refinement seldom makes up for a start that is worse than the best by more than this factor."""
-DANGLING, TIGHT = 0.01, 0.05
-"""A side with under this share of the volume says little about the rest of the graph. A larger
-one is then looked for, unless the small one's conductance is under the second figure."""
-FRESH, TRIES = 2, 6
-"""How many times the graph is coarsened afresh, and how many sides are grown each time."""
+TIGHT = 0.05
+"""A cut of lower conductance is a bottleneck. Above it, many quite different cuts are close."""
+CROWDED = 1.05
+"""If all the known eigenvalues are within this factor, the best mixture may need unknown ones."""
+FRESH = 2
+"""How many times the graph is coarsened afresh under ``min_share``, where it matters most."""
 
 
 def spectral_sides(
@@ -29,25 +30,37 @@ def spectral_sides(
     """The most promising sweeps, and whether the best cut may well be like none of them."""
     if balance.graph.n_vertices <= EXACT:
         return [swept.side], False
-    xp, small = layout.backend.xp, layout.matrix.n_entries <= SMALL
-    volume = float(xp.sum(xp.where(swept.side, layout.degree, 0.0)) / xp.sum(layout.degree))
-    found = [Candidate(swept.conductance, min(volume, 1 - volume), swept.rank, swept.length - 1)]
-    found += candidates(layout, solution, balance, WITHIN * swept.conductance)
-    # Rounded, so that the backends agree on which are equal and on their order.
-    found = [c._replace(conductance=float(f"{c.conductance:.8g}")) for c in found]
-    best, *rest = sorted(
-        {c.conductance: c for c in found[::-1]}.values(), key=lambda c: c.conductance
-    )
-    kept = [best, *(c for c in rest if c.conductance <= WITHIN * best.conductance)]
-    if balance.share:
-        doubtful = small or float(xp.min(swept.profile)) * WITHIN < best.conductance
-    elif best.share < DANGLING:
-        doubtful = best.conductance > TIGHT
+    best, *rivals = _ranked(layout, solution, swept, balance)
+    small, tight = layout.matrix.n_entries <= SMALL, best.conductance < TIGHT
+    values = solution.block.values
+    if best.share < DANGLING:
+        doubtful = not tight or balance.share > 0
     else:
-        doubtful = small
-    return [c.side for c in kept[: SMALL_STARTS if small else STARTS]], doubtful
+        doubtful = small or (tight and values[-1] < CROWDED * values[0])
+    if balance.share and not doubtful:  # the eigenvectors may be those of a cut that is ruled out
+        doubtful = WITHIN * float(layout.backend.xp.min(swept.profile)) < best.conductance
+    count = COMBINED if small else 1 if doubtful else STARTS if tight else COMBINED
+    rivals = [
+        c for c in rivals if c.conductance <= WITHIN * best.conductance and c.share >= DANGLING
+    ]
+    sides = [candidate.side for candidate in [best, *rivals][:count]]
+    dangling = None if balance.share else dangling_clusters(solution.hierarchy, best.conductance)
+    return sides if dangling is None else [*sides, dangling], doubtful
+
+
+def _ranked(layout: Layout, solution: Solution, swept: Sweep, balance: Balance) -> list[Candidate]:
+    """The sweep and its rivals, best first. Of those that only rounding sets apart, one is kept."""
+    xp = layout.backend.xp
+    share = float(
+        xp.vecdot(xp.astype(swept.side, xp.float64), layout.degree) / xp.sum(layout.degree)
+    )
+    found = [Candidate(swept.conductance, min(share, 1 - share), swept.rank, swept.length - 1)]
+    found += candidates(layout, solution, balance, WITHIN * swept.conductance)
+    distinct = {float(f"{candidate.conductance:.8g}"): candidate for candidate in reversed(found)}
+    return [distinct[conductance] for conductance in sorted(distinct)]
 
 
 def fresh_sides(balance: Balance, seed: int) -> list[np.ndarray]:
-    level, bounds = balance.level, balance.bounds
-    return concurrently(lambda k: fresh_side(level, bounds, 64 * (seed + k), TRIES), range(FRESH))
+    """Sides found on the graph itself, by coarsening it."""
+    seeds = range(seed, seed + (FRESH if balance.share else 1))
+    return concurrently(lambda seed: fresh_side(balance.level, balance.bounds, seed), seeds)

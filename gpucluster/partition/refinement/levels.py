@@ -61,7 +61,7 @@ def coarsen(
     labels, free = labels.astype(np.int32), level.n - int(level.fixed.sum())
     limit = level.free_volume / max(free, 1)
     while 0 < limit < largest:
-        limit, seed = min(limit * GROWTH, largest), seed + 1
+        limit, seed = min(limit * GROWTH, largest), 1_000_003 * seed % 2**30 + 1
         parent, count = _clusters(level, labels, limit, seed, rounds)
         if count <= WORTHWHILE * level.n:
             level, labels = level.contracted(parent, count), inherited(labels, parent, count)

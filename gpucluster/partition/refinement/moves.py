@@ -63,10 +63,12 @@ def move_vertices(level: Level, side: np.ndarray, bounds: Bounds, rounds: int) -
         )
         return near
 
-    if split.cost(bounds)[0] > 0:  # the boundary may not lead to enough, so offer every vertex
-        search(np.arange(n, dtype=index), True)
-        split = survey(level, side)[0]
     seeds = split.boundary
+    if excess(sums[3], *bounds):
+        search(seeds, True)
+        if excess(sums[3], *bounds):  # the boundary does not lead to enough, so offer every vertex
+            search(np.arange(n, dtype=index), True)
+        seeds = survey(level, side)[0].boundary
     for _ in range(rounds):
         near = search(seeds, True)
         near |= search(near.nonzero()[0].astype(index) if near.any() else seeds, False)

@@ -6,12 +6,14 @@ from .levels import Level, coarsen
 from .moves import move_vertices
 from .split import Bounds, split_of
 
-CLUSTERS = 32
+CLUSTERS = 14
 """Coarsening stops at clusters of about one part in this many of the free volume."""
 ROUNDS = 2
 """Rounds of moves on each level."""
 PROPAGATION = 2
 """Rounds of clustering on each level where there is no cut yet to keep clusters apart."""
+TRIES = 6
+"""How many sides are grown on the coarsest level."""
 GROWN_TO = 0.45
 """The share of the load that a side is grown to from one vertex, before it may shrink again."""
 
@@ -23,7 +25,7 @@ def cycle(level: Level, side: np.ndarray, bounds: Bounds, seed: int) -> np.ndarr
     return _uncoarsened(levels, parents, labels == 1, bounds)
 
 
-def fresh_side(level: Level, bounds: Bounds, seed: int, tries: int) -> np.ndarray:
+def fresh_side(level: Level, bounds: Bounds, seed: int) -> np.ndarray:
     """A side that owes nothing to eigenvectors: the best of some grown on the coarsest level."""
     largest, together = level.free_volume / CLUSTERS, np.zeros(level.n, bool)
     levels, parents, _ = coarsen(level, together, largest=largest, seed=seed, rounds=PROPAGATION)
@@ -37,7 +39,7 @@ def fresh_side(level: Level, bounds: Bounds, seed: int, tries: int) -> np.ndarra
         return side
 
     shares = coarsest.volume / coarsest.volume.sum()
-    firsts = np.unique(np.random.default_rng(seed % 2**64).choice(coarsest.n, tries, p=shares))
+    firsts = np.unique(np.random.default_rng(seed % 2**64).choice(coarsest.n, TRIES, p=shares))
     side = min(map(grown, firsts), key=lambda side: split_of(coarsest, side).cost(loose))
     return _uncoarsened(levels, parents, side, bounds)
 

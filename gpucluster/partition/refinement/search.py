@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -16,22 +17,30 @@ from .split import Bounds, Split, split_of
 
 SMALL = 250_000
 """A graph with at most this many entries is quick to coarsen whole."""
-LARGE = 4_000_000
+LARGE = 1_000_000
 """One with more is not worth coarsening if its boundary is most of it, since edges barely merge."""
-BAND = 0.02
+THREADED = 50_000
+"""With fewer entries, the time goes to Python, which threads would only queue for."""
+BAND = 0.012
 """A band's entries, as a share of what a step of the solver reads. Wider ones cut better."""
 VERTEX_COST = 8
 """How many entries a vertex counts for in that, which gives sparse graphs wider bands."""
 SMALL_BAND = 0.2
 """The share of the entries in a band of a small graph."""
+WIDER = 1.5
+"""How much wider the band of the best cut is."""
 REACH = 4.0
 """A band has at most this many times the volume of the smaller side."""
-FINALISTS, CONTENDING = 2, 1.05
-"""How many cuts are refined to the end, if they are within this factor of the best."""
 TURNS, PROGRESS = 3, 0.97
-"""Each gets up to this many turns, as long as a turn lowers its conductance by this factor."""
+"""The best cut gets up to this many more turns, while each lowers it by this factor."""
+COMBINED = 4
+"""How many cuts are laid over each other. Their cells must be few enough to solve exactly."""
+FAST = 0.9
+"""A flow is run again at once in the same band if it lowered the conductance by this factor."""
+MARGIN = 1e-6
+"""By this share a flow must beat the cut that it starts from, so that rounding does not decide."""
 
-Method = Callable[[Level, np.ndarray, Bounds, int], np.ndarray]
+Method = Callable[[Level, np.ndarray, Bounds], np.ndarray]
 
 
 def refined(whole: Level, sides: Sequence[np.ndarray], bounds: Bounds, seed: int = 0) -> Split:
@@ -39,11 +48,16 @@ def refined(whole: Level, sides: Sequence[np.ndarray], bounds: Bounds, seed: int
     if whole.n <= EXACT and not whole.fixed.any():
         return split_of(whole, best_side(whole, bounds))
     search = _Search(whole, bounds, seed)
-    splits = sorted(concurrently(search.begin, sides), key=search.cost)
-    excess, conductance = search.cost(splits[0])
-    distinct = {search.cost(split): split for split in reversed(splits)}
-    finalists = [distinct[c] for c in sorted(distinct) if c <= (excess, CONTENDING * conductance)]
-    return min(concurrently(search.finish, finalists[:FINALISTS]), key=search.cost)
+    each = concurrently if whole.matrix.n_entries >= THREADED else map
+    begun = sorted(each(search.begin, sides), key=lambda result: search.cost(result[0]))
+    best, moved = begun[0]
+    if search.everywhere(best):
+        best = search.combined([split for split, _ in begun[:COMBINED]])
+    for turn in range(TURNS if moved or search.small else 0):
+        before, best = best, search.turn(best, turn)
+        if search.cost(best) > (search.cost(before)[0], PROGRESS * before.conductance):
+            break
+    return best
 
 
 @dataclass(frozen=True)
@@ -51,9 +65,6 @@ class _Search:
     whole: Level
     bounds: Bounds
     seed: int
-
-    def cost(self, split: Split) -> tuple[float, float]:
-        return split.cost(self.bounds)
 
     @property
     def small(self) -> bool:
@@ -64,55 +75,87 @@ class _Search:
         entries = self.whole.matrix.n_entries
         return SMALL_BAND * entries if self.small else BAND * (entries + VERTEX_COST * self.whole.n)
 
-    def begin(self, side: np.ndarray) -> Split:
-        split = split_of(self.whole, side)
-        if self.cost(split)[0] > 0:
-            side = side.copy()
-            move_vertices(self.whole, side, self.bounds, 1)
-            split = min(split, split_of(self.whole, side), key=self.cost)
-        if self.small:
-            return self.step(split, cycle, np.inf, 0)
-        return self.step(split, _flow, self.width / 2, 0)
+    def cost(self, split: Split) -> tuple[float, float]:
+        return split.cost(self.bounds)
 
-    def finish(self, split: Split) -> Split:
-        for turn in range(1, TURNS + 1):
-            before = split
-            split = self.step(split, _flow, self.width, turn)
-            if self.small or split is before:
-                split = self.step(split, cycle, np.inf if self.small else self.width, turn)
-            if self.cost(split) > (self.cost(before)[0], PROGRESS * before.conductance):
-                break
+    def better(self, split: Split, side: np.ndarray) -> Split:
+        return min(split, split_of(self.whole, side), key=self.cost)
+
+    def everywhere(self, split: Split) -> bool:
+        """Whether the boundary is so much of the graph that a band would be no smaller."""
+        indptr = self.whole.matrix.indptr
+        return np.sum(indptr[split.boundary + 1] - indptr[split.boundary]) > indptr[-1] / 4
+
+    def begin(self, side: np.ndarray) -> tuple[Split, bool]:
+        """A first, quick improvement of a side, and whether there was any to make."""
+        split = given = split_of(self.whole, side)
+        if self.cost(split)[0] > 0 or self.everywhere(split):
+            split = self.better(split, _moved(self.whole, side, self.bounds, 1))
+        if not self.everywhere(split):
+            split = self.in_band(split, _flow, self.width)
+        return split, split is not given
+
+    def combined(self, splits: list[Split]) -> Split:
+        """The best union of the cells that some cuts make. Each may have some blocks right."""
+        best, *others = splits
+        side, cell = best.side, best.side.astype(self.whole.matrix.indices.dtype)
+        if others and not self.whole.fixed.any():
+            for split in others:
+                cell += cell + split.side
+            side = best_side(self.whole.contracted(cell, 2 ** len(splits)), self.bounds)[cell]
+        return self.better(best, _moved(self.whole, side, self.bounds, 2 * ROUNDS))
+
+    def turn(self, split: Split, number: int) -> Split:
+        """A flow where the boundary is narrow, and a multilevel cycle where that is affordable."""
+        given, multilevel = split, partial(cycle, seed=TURNS * self.seed + number)
+        if self.small or (self.everywhere(split) and self.whole.matrix.n_entries <= LARGE):
+            split = self.in_band(split, multilevel, np.inf)
+        if not self.everywhere(split):
+            split = self.in_band(split, _flow, WIDER * self.width)
+            if split is given and not self.small:
+                split = self.in_band(split, multilevel, self.width)
         return split
 
-    def step(self, split: Split, method: Method, width: float, turn: int) -> Split:
+    def in_band(self, split: Split, method: Method, width: float) -> Split:
         """The better of a cut and what a method makes of it in a band with ``width`` entries."""
-        whole, seed = self.whole, 64 * (self.seed + turn)
-        indptr, total = whole.matrix.indptr, whole.matrix.n_entries
-        on_boundary = np.sum(indptr[split.boundary + 1] - indptr[split.boundary])
-        entries = min(width, total * min(1, REACH * split.volumes.min() / whole.free_volume))
-        if entries == total or on_boundary > total / 4:
-            method = cycle if method is cycle and total <= LARGE else _moves
-            found = split_of(whole, method(whole, split.side, self.bounds, seed))
-        else:
-            level, side, rows = band_around(
-                whole, split.side, split.boundary, int(entries), split.volumes, split.loads
-            )
-            inner, side = split_of(level, method(level, side, self.bounds, seed)), split.side.copy()
-            side[rows] = inner.side[2:]
-            found = inner._replace(side=side, boundary=rows[inner.boundary[inner.boundary > 1] - 2])
+        whole, seeds, total = self.whole, split.boundary, self.whole.matrix.n_entries
+        reach = total * REACH * split.volumes.min() / whole.free_volume
+        if min(width, reach) >= total:
+            return self.better(split, method(whole, split.side, self.bounds))
+        if reach < width:  # a small side is taken whole, however many edges leave it
+            seeds = np.union1d(seeds, np.flatnonzero(split.side == split.smaller))
+        entries = int(min(width, reach))
+        band, side, rows = band_around(
+            whole, split.side, seeds, entries, split.volumes, split.loads
+        )
+        inner, side = split_of(band, method(band, side, self.bounds)), split.side.copy()
+        side[rows] = inner.side[2:]
+        found = inner._replace(side=side, boundary=rows[inner.boundary[inner.boundary >= 2] - 2])
         return min(split, found, key=self.cost)
 
 
-def _moves(level: Level, side: np.ndarray, bounds: Bounds, seed: int) -> np.ndarray:
+def _moved(level: Level, side: np.ndarray, bounds: Bounds, rounds: int) -> np.ndarray:
     side = side.copy()
-    move_vertices(level, side, bounds, 2 * ROUNDS)
+    move_vertices(level, side, bounds, rounds)
     return side
 
 
-def _flow(level: Level, side: np.ndarray, bounds: Bounds, seed: int) -> np.ndarray:
-    """The least cut, with ties going to the smaller side, and then moves to mend its balance."""
+def _flow(level: Level, side: np.ndarray, bounds: Bounds) -> np.ndarray:
+    """The least cut, with ties going to the smaller side, and then moves to mend its balance.
+
+    A lopsided cut is rewarded for volume at its own conductance, and again at the new one while
+    that falls fast (Dinkelbach's method, as in Lang and Rao's MQI).
+    """
     split = split_of(level, side)
-    smaller = bool(split.volumes[1] <= split.volumes[0])
-    side = least_cut(level, side == smaller, abs(pull_of(split.weight, *split.volumes))) == smaller
+    while True:
+        pull = abs(pull_of(split.weight, *split.volumes)) * (1 - MARGIN)
+        side = least_cut(level, split.side == split.smaller, pull) == split.smaller
+        if not pull:
+            break
+        found = split_of(level, side)
+        if found.cost(bounds) >= (0, FAST * split.conductance):
+            side = side if found.conductance < np.inf else split.side.copy()
+            break
+        split = found
     move_vertices(level, side, bounds, ROUNDS)
     return side

@@ -29,6 +29,11 @@ class Split(NamedTuple):
         smaller = float(self.volumes.min())
         return self.weight / smaller if smaller > 0 else np.inf
 
+    @property
+    def smaller(self) -> bool:
+        """The mark of the side with less volume."""
+        return bool(self.volumes[1] <= self.volumes[0])
+
     def cost(self, bounds: Bounds) -> tuple[float, float]:
         """Lower is better: first how far it is outside the bounds, then its conductance."""
         conductance = self.conductance
