@@ -20,8 +20,8 @@ TIGHT = 0.05
 """A cut of lower conductance is a bottleneck. Above it, many quite different cuts are close."""
 CROWDED = 1.05
 """If all the known eigenvalues are within this factor, the best mixture may need unknown ones."""
-FRESH = 2
-"""How many times the graph is coarsened afresh under ``min_share``, where it matters most."""
+TWICE = 4_000_000
+"""Under ``min_share``, a graph with up to this many entries is coarsened afresh twice at once."""
 
 
 def spectral_sides(
@@ -62,5 +62,6 @@ def _ranked(layout: Layout, solution: Solution, swept: Sweep, balance: Balance) 
 
 def fresh_sides(balance: Balance, seed: int) -> list[np.ndarray]:
     """Sides found on the graph itself, by coarsening it."""
-    seeds = range(seed, seed + (FRESH if balance.share else 1))
+    twice = balance.share and balance.level.matrix.n_entries <= TWICE
+    seeds = range(seed, seed + (2 if twice else 1))
     return concurrently(lambda seed: fresh_side(balance.level, balance.bounds, seed), seeds)

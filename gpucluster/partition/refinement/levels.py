@@ -13,6 +13,8 @@ JITTER = 0.25
 """Ratings vary at random by this share, so that each seed gives other clusters."""
 WORTHWHILE = 0.85
 """A level is kept only if it has at most this share of the vertices of the last."""
+BULKY = 1_000_000
+"""A level with more entries is passed over unless it halves them, which bounds the memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,11 @@ def coarsen(
         parent, count = _clusters(level, labels, limit, seed, rounds)
         if count <= WORTHWHILE * level.n:
             level, labels = level.contracted(parent, count), inherited(labels, parent, count)
+            if parents and levels[-1].matrix.n_entries > max(
+                BULKY, levels[-2].matrix.n_entries / 2
+            ):
+                levels.pop()
+                parent = parent[parents.pop()]
             levels.append(level)
             parents.append(parent)
     return levels, parents, labels

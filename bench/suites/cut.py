@@ -1,0 +1,145 @@
+"""The refined cut against METIS.
+
+From a SciPy matrix to `spectral_cut(matrix)`. METIS (pymetis) and KaMinPar bisect with the degrees
+as vertex weights. Each φ ratio is our conductance over theirs, so under 1 is a win; each time ratio
+is theirs over ours. "8 sweeps" is the best sweep over the first 8 eigenvectors. The second table is
+for `min_share=0.48`, where both peers have the same slack. KaMinPar's time leaves out reading the
+graph. The memory budget is twice the matrix plus 200 bytes a vertex.
+"""
+
+import itertools
+import tempfile
+
+import numpy as np
+
+import gpucluster
+from gpucluster.backend import thread_count
+
+from .. import geometric_mean, graphs, measure, megabytes, ours, peer, speedup
+
+PEERS = ("pymetis", "kaminpar")
+SHARE = 0.48
+LIMIT = 60
+"""Seconds that a peer is given."""
+GEOMETRIC = ("2-D mesh", "3-D mesh", "roads", "10-NN", "road-FLA", "mdual", "4elt")
+TIMED_EDGES = 1_000_000
+
+
+def whole_weights(matrix):
+    """The degrees and the weights as integers, which is all that the peers take."""
+    if np.all(matrix.data == 1):
+        return np.diff(matrix.indptr), None
+    scale = 1000 / matrix.data.mean()
+    return (np.ceil(w * scale).astype(np.int64) for w in (matrix.sum(axis=1), matrix.data))
+
+
+def metis(matrix, us, **options):
+    degrees, weights = whole_weights(matrix)
+
+    def bisect():
+        import pymetis
+
+        rows = pymetis.CSRAdjacency(matrix.indptr, matrix.indices)
+        settings = pymetis.Options(**options)
+        return pymetis.part_graph(2, rows, vweights=degrees, eweights=weights, options=settings)[1]
+
+    return peer(lambda: np.array(bisect()), us, needs="pymetis", limit=LIMIT)
+
+
+def kaminpar(matrix, us):
+    """It reads only files, so it is handed one in ParHIP's binary format."""
+    loaded = {}
+
+    def load():
+        import kaminpar
+
+        (degrees, weights), n = whole_weights(matrix), matrix.shape[0]
+        header, offsets = [weights is None, n, matrix.nnz], 8 * (matrix.indptr + np.int64(n + 4))
+        parts = (header, offsets, matrix.indices, degrees, [] if weights is None else weights)
+        with tempfile.NamedTemporaryFile() as file:
+            np.concatenate([np.asarray(part, np.int64) for part in parts]).tofile(file.name)
+            loaded["graph"] = kaminpar.load_graph(file.name, kaminpar.GraphFileFormat.PARHIP)
+        loaded["tool"] = kaminpar.KaMinPar(thread_count(), kaminpar.default_context())
+
+    def bisect():
+        return np.array(loaded["tool"].compute_partition(loaded["graph"], 2, 1 - 2 * SHARE))
+
+    return peer(bisect, us, needs="kaminpar", limit=LIMIT, warm=load)
+
+
+def best_of_8_sweeps(matrix):
+    vectors = gpucluster.spectral_embedding(matrix, 8, tol=0.1, backend="numpy")
+    return min(gpucluster.sweep_cut(matrix, v, backend="numpy").conductance for v in vectors.T)
+
+
+def our_cut(matrix, **options):
+    return ours(lambda: gpucluster.spectral_cut(matrix, backend="numpy", **options).conductance)
+
+
+def ratio(matrix, us, them):
+    """Our conductance over a peer's, which is given as a number or as a side."""
+    if not (us.finished and them.finished):
+        return None
+    if np.ndim(them.value) == 0:
+        return us.value / them.value
+    side, degree = them.value == 1, matrix.sum(axis=1)
+    return us.value * min(degree @ side, degree @ ~side) / float(side @ (matrix @ (1.0 - side)))
+
+
+def mean_line(what, values):
+    mean = geometric_mean(filter(None, values))
+    return [] if mean is None else [f"Geometric mean of {what}: {mean:.2f}."]
+
+
+def every_graph(quick):
+    return itertools.chain(graphs.large(quick), graphs.public(graphs.SMALL_FILES))
+
+
+def default_cuts(quick):
+    on_meshes, speedups = [], []
+    for name, matrix in every_graph(quick):
+        us = our_cut(matrix)
+        them, swept = metis(matrix, us), our_cut(matrix, refine=False)
+        eight = measure(lambda: best_of_8_sweeps(matrix), limit=LIMIT)
+        yield {
+            "Graph": name,
+            "Edges": matrix.nnz // 2,
+            "φ": us.value,
+            "φ / METIS": ratio(matrix, us, them),
+            "φ / sweep": ratio(matrix, us, swept),
+            "φ / 8 sweeps": ratio(matrix, us, eight),
+            "Time": us,
+            "Unrefined": swept,
+            "METIS": speedup(us, them),
+            "Memory": megabytes(us.memory),
+            "Budget": megabytes(graphs.memory_budget(matrix)),
+        }
+        if name in GEOMETRIC:
+            on_meshes.append(ratio(matrix, us, them))
+        if matrix.nnz // 2 >= TIMED_EDGES and us.finished and them.finished:
+            speedups.append(them.seconds / us.seconds)
+    yield from mean_line("φ / METIS on meshes, roads and nearest neighbours", on_meshes)
+    yield from mean_line("METIS's time over ours from a million edges up", speedups)
+
+
+def balanced_cuts(quick):
+    ratios = []
+    for name, matrix in every_graph(quick):
+        us = our_cut(matrix, min_share=SHARE)
+        them, other = metis(matrix, us, ufactor=round(1000 * (1 - 2 * SHARE))), kaminpar(matrix, us)
+        ratios.append(ratio(matrix, us, them))
+        yield {
+            "Graph": name,
+            f"φ at {SHARE}": us.value,
+            "φ / METIS": ratios[-1],
+            "φ / KaMinPar": ratio(matrix, us, other),
+            "Time": us,
+            "METIS": speedup(us, them),
+            "KaMinPar": speedup(us, other),
+        }
+    yield from mean_line("φ / METIS on all these graphs", ratios)
+
+
+def run(quick):
+    yield from default_cuts(quick)
+    yield from balanced_cuts(quick)
