@@ -8,7 +8,15 @@ import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpucluster import ConvergenceError, InputError, as_graph, generators, refine_cut, spectral_cut
+from gpucluster import (
+    ConvergenceError,
+    Graph,
+    InputError,
+    as_graph,
+    generators,
+    refine_cut,
+    spectral_cut,
+)
 
 
 def clique(n):
@@ -78,6 +86,11 @@ def test_isolated_vertices_make_up_a_share_of_the_vertices_only(backend):
     assert (cut.size, cut.mask.sum()) == (60, 60)
     assert cut.conductance == pytest.approx(free.conductance)
     assert not spectral_cut(matrix, min_share=0.4, backend=backend).mask[:40].any()
+
+
+def test_a_star_is_halved_at_its_hub():
+    star = Graph.from_edges(np.zeros(5000, int), np.arange(1, 5001))
+    assert spectral_cut(star, min_share=0.48).volume >= 0.48 * 10_000
 
 
 def test_a_heavy_self_loop_may_be_a_side_or_be_refused():

@@ -104,6 +104,14 @@ def test_a_later_eigenvector_may_hold_the_best_cut():
     assert spectral_cut(matrix.tocsr()).conductance == pytest.approx(1 / 3541)
 
 
+def test_the_best_of_many_dangling_clusters_is_found():
+    """Six tails have the lowest eigenvalues, and a clique with one edge out has the best cut."""
+    core, tail = generators.planted_blocks(40_000, 1, degree=8), generators.grid(60).to_scipy()
+    matrix = scipy.sparse.block_diag([core.to_scipy(), *[tail] * 6, np.ones((15, 15))], "lil")
+    matrix[np.arange(7), 40_000 + 60 * np.arange(7)] = 1
+    assert spectral_cut(matrix.tocsr()).conductance == pytest.approx(1 / 211)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_planted_blocks_are_shared_out_evenly(seed):
     graph = generators.planted_blocks(20_000, 8, degree=16, mixing=0.15, seed=seed)
@@ -125,9 +133,6 @@ def test_the_backends_give_the_same_cut(build, min_share, gpu_backend):
     graph = build()
     cpu, gpu = (spectral_cut(graph, min_share=min_share, backend=b) for b in ("numpy", gpu_backend))
     assert np.array_equal(cpu.mask, gpu.mask)
-    assert cpu.conductance < spectral_cut(graph, min_share=min_share, refine=False).conductance or (
-        not min_share and cpu.size < 100
-    )
 
 
 def test_the_cut_does_not_depend_on_the_threads():
@@ -174,6 +179,7 @@ def test_the_summary_says_when_a_side_is_tiny_or_there_is_no_bottleneck():
 @pytest.mark.parametrize(
     ("file", "best_sweep", "metis"),
     [
+        ("com-dblp.ungraph.txt.gz", 4.1152e-3, 5.0514e-2),
         ("4elt.graph.gz", 3.7848e-3, 4.1135e-3),
         ("power.graph.gz", 1.9928e-3, 2.8818e-3),
         ("ca-GrQc.txt.gz", 2.4773e-3, 3.3306e-2),

@@ -59,7 +59,7 @@ def coarsen(
     Only vertices with equal labels merge, into clusters of a volume of at most ``largest``.
     More ``rounds`` take longer, and follow a social graph's communities better.
     """
-    levels, parents = [level], []
+    levels, parents = [level], list[np.ndarray]()
     labels, free = labels.astype(np.int32), level.n - int(level.fixed.sum())
     limit = level.free_volume / max(free, 1)
     while 0 < limit < largest:

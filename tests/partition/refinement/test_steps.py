@@ -58,8 +58,9 @@ def test_the_flow_gives_the_least_cut(kernel_mode, seed, pull):
     assert objective(found.astype(int)) == pytest.approx(objective(sides).min())
 
 
-@given(SEEDS, st.integers(1, 3))
-def test_coarse_levels_are_quotients_that_respect_the_labels(seed, rounds):
+@given(SEEDS, st.integers(1, 3), st.sampled_from([0, 10**6]))
+def test_coarse_levels_are_quotients_that_respect_the_labels(monkeypatch, seed, rounds, bulky):
+    monkeypatch.setattr("gpucluster.partition.refinement.levels.BULKY", bulky)
     rng = np.random.default_rng(seed)
     level, labels = random_level(rng, 80, fixed=[3, 4]), np.arange(80) // 30
     largest = level.volume.sum() / 6
