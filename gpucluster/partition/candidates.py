@@ -40,6 +40,10 @@ class Candidate(NamedTuple):
     last: int
 
     @property
+    def dangling(self) -> bool:
+        return self.share < DANGLING
+
+    @property
     def side(self) -> Array:
         return self.place <= self.last
 

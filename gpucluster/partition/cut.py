@@ -18,11 +18,8 @@ from .boundary import measure
 from .refinement.search import refined
 from .result import Cut
 from .sides import checked, require_two_sides, smaller_side
-from .starts import fresh_sides, spectral_sides
+from .starts import BETTER, starting_sides
 from .sweep import fiedler_order, sweep
-
-BETTER = 1 - 1e-9
-"""A refined cut replaces the one it came from only if it is lower by more than rounding."""
 
 
 def spectral_cut(
@@ -145,8 +142,7 @@ class _Cutting:
         if not refine:
             return self.result(side, **evidence)
         report("Refining")
-        sides, doubtful = spectral_sides(layout, solution, best, balance)
-        starts = [*map(lifted, sides), *(fresh_sides(balance, self.seed) if doubtful else [])]
+        starts = starting_sides(layout, solution, best, balance, lifted, self.seed)
         return self.improved(side, conductance, starts, **evidence)
 
     def improved(

@@ -1,17 +1,22 @@
 """Chooses the cuts that refinement starts from."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..backend import Array, concurrently
 from ..graph.layout import Layout
 from ..spectral.solve import Solution
 from .balance import Balance
-from .candidates import DANGLING, Candidate, candidates, dangling_clusters
+from .candidates import Candidate, candidates, dangling_clusters
+from .refinement.bridges import best_bridge
 from .refinement.exact import EXACT
 from .refinement.multilevel import fresh_side
 from .refinement.search import COMBINED, SMALL
 from .sweep import Sweep
 
+BETTER = 1 - 1e-9
+"""One conductance is lower than another only by this factor, so that rounding decides nothing."""
 STARTS = 2
 """How many sweeps of a large graph with a bottleneck are refined."""
 WITHIN = 1.5
@@ -24,28 +29,45 @@ TWICE = 4_000_000
 """Under ``min_share``, a graph with up to this many entries is coarsened afresh twice at once."""
 
 
-def spectral_sides(
-    layout: Layout, solution: Solution, swept: Sweep, balance: Balance
-) -> tuple[list[Array], bool]:
-    """The most promising sweeps, and whether the best cut may well be like none of them."""
+def starting_sides(
+    layout: Layout,
+    solution: Solution,
+    swept: Sweep,
+    balance: Balance,
+    to_host: Callable[[Array], np.ndarray],
+    seed: int,
+) -> list[np.ndarray]:
+    """Sides on the host, where ``to_host`` takes one that is over the rows of ``layout``."""
     if balance.graph.n_vertices <= EXACT:
-        return [swept.side], False
-    best, *rivals = _ranked(layout, solution, swept, balance)
-    small, tight = layout.matrix.n_entries <= SMALL, best.conductance < TIGHT
-    values = solution.block.values
-    if best.share < DANGLING:
-        doubtful = not tight or balance.share > 0
-    else:
-        doubtful = small or (tight and values[-1] < CROWDED * values[0])
-    if balance.share and not doubtful:  # the eigenvectors may be those of a cut that is ruled out
-        doubtful = WITHIN * float(layout.backend.xp.min(swept.profile)) < best.conductance
-    count = COMBINED if small else 1 if doubtful else STARTS if tight else COMBINED
-    rivals = [
-        c for c in rivals if c.conductance <= WITHIN * best.conductance and c.share >= DANGLING
-    ]
-    sides = [candidate.side for candidate in [best, *rivals][:count]]
-    dangling = None if balance.share else dangling_clusters(solution.hierarchy, best.conductance)
-    return sides if dangling is None else [*sides, dangling], doubtful
+        return [to_host(swept.side)]
+    best, *rivals = ranked = _ranked(layout, solution, swept, balance)
+    doubtful = _doubtful(layout, solution, swept, balance, best)
+    count = 1 if doubtful else STARTS if best.conductance < TIGHT else COMBINED
+    rivals = [c for c in rivals if c.conductance <= WITHIN * best.conductance and not c.dangling]
+    chosen = [best, *rivals][: COMBINED if layout.matrix.n_entries <= SMALL else count]
+    sides, to_beat = [to_host(candidate.side) for candidate in chosen], best.conductance
+    if not balance.share:
+        if (clusters := dangling_clusters(solution.hierarchy, to_beat)) is not None:
+            sides.append(to_host(clusters))
+        if any(candidate.dangling for candidate in ranked):
+            conductance, side = best_bridge(balance.level)
+            sides += [side] if conductance < BETTER * to_beat else []
+            doubtful = doubtful and not conductance < min(TIGHT, to_beat)
+    return sides + _fresh_sides(balance, seed) if doubtful else sides
+
+
+def _doubtful(
+    layout: Layout, solution: Solution, swept: Sweep, balance: Balance, best: Candidate
+) -> bool:
+    """Whether the best cut may well be like none of the sweeps."""
+    tight, values = best.conductance < TIGHT, solution.block.values
+    if best.dangling:
+        return not tight or balance.share > 0
+    if layout.matrix.n_entries <= SMALL or (tight and values[-1] < CROWDED * values[0]):
+        return True
+    # The eigenvectors may be those of a cut that the balance rules out.
+    xp = layout.backend.xp
+    return balance.share > 0 and WITHIN * float(xp.min(swept.profile)) < best.conductance
 
 
 def _ranked(layout: Layout, solution: Solution, swept: Sweep, balance: Balance) -> list[Candidate]:
@@ -60,7 +82,7 @@ def _ranked(layout: Layout, solution: Solution, swept: Sweep, balance: Balance) 
     return [distinct[conductance] for conductance in sorted(distinct)]
 
 
-def fresh_sides(balance: Balance, seed: int) -> list[np.ndarray]:
+def _fresh_sides(balance: Balance, seed: int) -> list[np.ndarray]:
     """Sides found on the graph itself, by coarsening it."""
     twice = balance.share and balance.level.matrix.n_entries <= TWICE
     seeds = range(seed, seed + (2 if twice else 1))

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse.csgraph import connected_components
 
 from gpucluster import as_graph, generators
 from gpucluster.partition.refinement.band import band_around
+from gpucluster.partition.refinement.bridges import best_bridge
 from gpucluster.partition.refinement.flow import least_cut
 from gpucluster.partition.refinement.levels import Level, coarsen
 from gpucluster.partition.refinement.moves import move_vertices
@@ -23,8 +25,8 @@ def level_of(graph, fixed=()):
     return Level(graph.adjacency, graph.degree, np.ones(n), np.isin(np.arange(n), fixed))
 
 
-def random_level(rng, n, fixed=()):
-    upper = np.triu(rng.random((n, n)) < 4 / n, 1) | np.eye(n, k=1, dtype=bool)
+def random_level(rng, n, fixed=(), degree=4):
+    upper = np.triu(rng.random((n, n)) < degree / n, 1) | np.eye(n, k=1, dtype=bool)
     upper = upper * rng.integers(1, 9, (n, n))
     return level_of(as_graph(upper + upper.T), fixed)
 
@@ -98,6 +100,21 @@ def test_moves_meet_the_bounds_and_leave_fixed_vertices(seed):
     before = split_of(level, side).conductance
     move_vertices(level, side, Bounds(20, 25), 2)
     assert split_of(level, side).conductance <= before
+
+
+@given(SEEDS)
+def test_the_best_bridge_is_the_best_edge_whose_loss_splits_the_graph(kernel_mode, seed):
+    level = random_level(np.random.default_rng(seed), 30, degree=0.5)
+    weights, least = dense(level), np.inf
+    for u, v in np.argwhere(np.triu(weights)):
+        rest = weights.copy()
+        rest[u, v] = rest[v, u] = 0
+        count, labels = connected_components(rest)
+        if count > 1:
+            least = min(least, weights[u, v] / np.bincount(labels, level.volume).min())
+    conductance, side = best_bridge(level)
+    assert conductance == pytest.approx(least)
+    assert split_of(level, side).conductance == pytest.approx(least)
 
 
 def test_a_pinned_side_grows_to_its_cluster_within_a_limit():
