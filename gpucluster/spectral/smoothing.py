@@ -22,7 +22,7 @@ def smooth(problem: Problem, value: float, x: Array, factor: float) -> Array:
     if factor <= 1:
         return x
     previous, inverse = problem.backend.zeros(x.shape, x.dtype), 1 / (problem.diagonal + 1e-300)
-    shift = problem.shift - value * problem.mass
+    shift = problem.shift - float(value) * problem.mass
     for k in range(1, math.ceil(1.35 * factor) + 1):
         momentum, length = max(0.0, (2 * k - 3) / (2 * k + 1)), (4 * k - 2) / (2 * k + 1)
         _step(problem.n, *problem.matrix, shift, inverse, momentum, length, x, previous)
