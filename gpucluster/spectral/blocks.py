@@ -194,17 +194,14 @@ def scale_rows(i: int, c: Column, factors: Array, x: Array, out: Array) -> None:
 
 
 @kernel
-def _noise(i: int, keys: Array, mass: Array, size: float, least: float, out: Array) -> None:
-    amplitude = size / max(mass[i], least) ** 0.5
+def _noise(i: int, keys: Array, amplitude: Array, out: Array) -> None:
     for c in range(out.shape[1]):
-        out[i, c] += amplitude * (int64(mix(keys[i] + np.uint64(c)) >> np.uint64(40)) - 2**23)
+        draw = int64(mix(keys[i] + np.uint64(c)) >> np.uint64(40))
+        out[i, c] += amplitude[i] * ((draw - 2**23) * (3**0.5 / 2**23))
 
 
-def add_noise(problem: Problem, x: Array, size: float, lightest: float = 1e-250) -> None:
-    """Add to each column a random vector of about this norm, with no eigenvector favoured.
-
-    That takes huge entries at light vertices, so those under ``lightest`` of the mean get less.
-    """
-    mean = problem.total_mass / problem.n
-    spread = (3 * mean) ** 0.5 / 2**23
-    _noise(problem.n, problem.keys, problem.mass, size * spread, lightest * mean, x)
+def add_noise(problem: Problem, x: Array, overlap: Any) -> None:
+    """Add random columns that have about this overlap with each vertex's own unit vector."""
+    xp = problem.backend.xp
+    share = xp.maximum(problem.mass / problem.total_mass, 1e-250)
+    _noise(problem.n, problem.keys, overlap / xp.sqrt(share), x)

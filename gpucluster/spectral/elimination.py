@@ -48,7 +48,7 @@ class Elimination:
         backend = self.fine.backend
         out = backend.zeros((self.fine.n, coarse.shape[1]), coarse.dtype)
         self.prolong(coarse, out)
-        lag = backend.xp.take(self.fine.mass / self.fine.diagonal, self.removed)
+        lag = 1 / backend.xp.take(self.fine.leak, self.removed)
         self.substitute(coarse, lag, out * backend.asarray(values, coarse.dtype), out)
         return out
 

@@ -50,8 +50,8 @@ class Hierarchy:
             if not isinstance(level, Elimination) or len(self.modes.values) < width:
                 break
             xp = level.fine.backend.xp
-            lag = float(xp.max(xp.take(level.fine.mass / level.fine.diagonal, level.removed)))
-            if lag * self.modes.values[width - 1] > HARMLESS_LAG:
+            slowest = float(xp.min(xp.take(level.fine.leak, level.removed)))
+            if self.modes.values[width - 1] > HARMLESS_LAG * slowest:
                 break
             exact.append(level)
         return exact, replace(self, levels=self.levels[len(exact) :])
@@ -89,7 +89,6 @@ def build_hierarchy(problem: Problem, *, coarsest: int = COARSEST) -> Hierarchy:
 
 def _best_separated(problem: Problem, count: int) -> Array:
     """The vertices, at most ``count``, that have the least weight leaving them for their mass."""
-    xp = problem.backend.xp
-    leak = problem.diagonal / problem.mass
+    xp, leak = problem.backend.xp, problem.leak
     # The margin keeps rounding from splitting equals.
     return leak < xp.sort(leak, stable=False)[count] * (1 - 1e-9)

@@ -64,9 +64,14 @@ class Problem:
         return float(self.backend.xp.sum(self.mass))
 
     @cached_property
+    def leak(self) -> Array:
+        """The μ of each vertex alone: for a coarse vertex, the conductance of those it holds."""
+        return self.diagonal / self.mass
+
+    @cached_property
     def scale(self) -> float:
         """Half of a bound on the largest μ. It is 1 for the walk."""
-        return float(self.backend.xp.max(self.diagonal / self.mass))
+        return float(self.backend.xp.max(self.leak))
 
     def coarsened(
         self, matrix: Csr, leaders: Array, collect: Callable[[Array], Array]

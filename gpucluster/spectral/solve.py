@@ -148,7 +148,7 @@ class _Run:
         self.skipped, hierarchy = hierarchy.split(width)
         dtype = xp.float32 if single and np.all(lowest > SINGLE_GAP) else xp.float64
         preconditioner = multigrid_preconditioner(hierarchy, width, dtype)
-        start = coarse_start(hierarchy, preconditioner, self.seed)
+        start = coarse_start(hierarchy, preconditioner, self.count if polish else 1, self.seed)
         block = self._converge(lobpcg(hierarchy.finest, start, preconditioner), rough, None)
         del start, preconditioner
         return self._polished(hierarchy.finest, hierarchy, block, polish)

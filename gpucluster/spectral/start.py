@@ -6,35 +6,53 @@ import numpy as np
 
 from ..backend import Array
 from .blocks import add_noise, scale_rows
-from .hierarchy import Hierarchy
+from .hierarchy import Hierarchy, prolong
 from .lobpcg import Preconditioner
 from .problem import Problem
 
-STRAY, NOISE = 0.3, 0.1
-"""How much of the later coarse eigenvectors, and of noise, goes into each start vector, since the
-coarse order is only rough. More takes longer to iterate away."""
+STRAY = 0.3
+"""How much of each rival to the coarse eigenvectors goes into a start vector, since the coarse
+order is only rough. More takes longer to iterate away."""
+SUSPECT = 5
+"""A vertex of any level that leaks under this many times a wanted coarse μ is such a rival: it
+may be part of a dangling cluster that was merged away in pieces."""
 SPREAD = 1e3
 """Where eigenvalues differ by more, inverse iteration would make the columns all alike."""
 
 
 def random_start(problem: Problem, width: int, dtype: Any) -> Array:
+    """A block that favours no eigenvector."""
     start = problem.backend.zeros((problem.n, width), dtype)
-    add_noise(problem, start, 1.0)
+    add_noise(problem, start, problem.n**-0.5)
     return start
 
 
-def coarse_start(hierarchy: Hierarchy, preconditioner: Preconditioner, seed: int) -> Array:
-    """The coarsest level's eigenvectors, blurred, after one step of inverse iteration."""
+def coarse_start(
+    hierarchy: Hierarchy, preconditioner: Preconditioner, count: int, seed: int
+) -> Array:
+    """The coarsest eigenvectors, with rivals to the first ``count``, after an inverse iteration."""
     problem, values = hierarchy.finest, np.maximum(hierarchy.modes.values, 1e-300)
     width, dtype = preconditioner.input.shape[1], preconditioner.input.dtype
+    if len(values) < width:
+        return random_start(problem, width, dtype)
     mixture = np.eye(len(values), width)
-    if len(values) > width:
-        signs = np.random.default_rng(seed % 2**64).choice([-1, 1], mixture[width:].shape)
-        mixture[width:] = STRAY * signs * values[:width] / values[width:, None]
-    start = hierarchy.prolong(hierarchy.modes.vectors @ mixture, dtype)
-    add_noise(problem, start, NOISE, lightest=1e-2)
-    if len(values) > width and values[width] < SPREAD * values[0]:
+    signs = np.random.default_rng(seed % 2**64).choice([-1, 1], mixture[width:].shape)
+    mixture[width:] = STRAY * signs * values[:width] / values[width:, None]
+    start = problem.backend.asarray(hierarchy.modes.vectors @ mixture, dtype)
+    for level in reversed(hierarchy.levels):
+        start = prolong([level], start)
+        _add_suspects(level.fine, start, float(values[count - 1]), problem.scale)
+    if values[: width + 1][-1] < SPREAD * values[0]:
         scale_rows(problem.n, problem.mass, start, preconditioner.input)
         preconditioner.apply()
         start[...] = preconditioner.output
     return start
+
+
+def _add_suspects(problem: Problem, start: Array, value: float, scale: float) -> None:
+    xp, leak = problem.backend.xp, problem.leak
+    # A vertex that leaks all that it has is only itself, and no cluster.
+    suspected = leak < min(4 * SUSPECT * value, 0.9 * scale)
+    if bool(xp.any(suspected)):
+        nearness = SUSPECT * value / xp.maximum(leak, SUSPECT * value)
+        add_noise(problem, start, xp.where(suspected, STRAY * nearness**2, 0.0))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import scipy.sparse
+import scipy.sparse.linalg
 
 import gpucluster
 from gpucluster import generators
@@ -59,3 +60,16 @@ def test_narrow_gaps_take_few_iterations(make):
     cut = gpucluster.spectral_cut(make(), refine=False)
     assert cut.iterations <= 20
     assert cut.lower_bound >= 0.9 * cut.gap
+
+
+def test_a_dangling_path_that_coarsening_merges_away_is_still_found():
+    """Among many dangling trees the longest is lost in pieces, and the start must recover it."""
+    rng = np.random.default_rng(3)
+    graph = gpucluster.Graph.from_edges(*rng.integers(24_000, size=(2, 28_800))).largest_component()
+    weights = graph.to_scipy()
+    root = weights.sum(axis=1) ** -0.5
+    top = scipy.sparse.linalg.eigsh(
+        weights * root * root[:, None], 2, which="LA", v0=root, tol=1e-7
+    )
+    gaps = [gpucluster.spectral_gap(graph, seed=seed) for seed in range(8)]
+    np.testing.assert_allclose(gaps, (1 - top[0][0]) / 2, rtol=1e-3)
