@@ -4,6 +4,7 @@ Blocks hold densities: each column is a distribution over the vertices, divided 
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from ..backend import (
     to_host,
 )
 from ..errors import ConvergenceError
-from ..spectral.blocks import product, scale_rows
+from ..spectral.blocks import differences, product, scale_rows
 from ..spectral.hierarchy import build_hierarchy
 from ..spectral.lobpcg import Preconditioner
 from ..spectral.multigrid import multigrid_preconditioner
@@ -27,6 +28,11 @@ from ..spectral.problem import Problem
 
 MOST_ITERATIONS, MOST_CYCLES = 20_000, 300
 """The budget of one solve, without multigrid and with it."""
+SWEEPS = 6
+"""Smoothing steps an iteration on a geometric graph, where they gain as much as whole iterations
+and read less. Elsewhere conjugate gradients adapt to the spectrum, and do better alone."""
+LEAST_RATE = 0.02
+"""Smoothing aims no lower. It would then damp little, and not at all between its nodes."""
 
 
 class Resolvent:
@@ -38,63 +44,101 @@ class Resolvent:
     def __init__(
         self, walk: Problem, rate: float, width: int, *, multigrid: bool, single: bool = False
     ) -> None:
-        self.rate = rate
         self._problem = problem = replace(walk, shift=rate * walk.mass, singular=False)
-        self._budget = MOST_CYCLES if multigrid else MOST_ITERATIONS
+        self._rate, self._multigrid = rate, multigrid
         backend, n = problem.backend, problem.n
         xp, rows = backend.xp, backend.serial_rows
         self.dtype = dtype = xp.float32 if single else xp.float64
-        self._x, self._p, self._q, w = (backend.zeros((n, width), dtype) for _ in range(4))
         if multigrid:
             self._guess = multigrid_preconditioner(build_hierarchy(problem), width, dtype)
-            to_error = problem.mass  # a cycle's output is close to the error itself
         else:
-            r, z = (backend.empty((n, width), dtype) for _ in range(2))
-            inverse = 1 / problem.diagonal
-            self._guess = Preconditioner(
-                r, z, record(backend, lambda: scale_rows(n, inverse, r, z))
-            )
-            to_error = problem.diagonal / rate  # the error is at most the residual over the rate
+            self._guess = _smoother(problem, rate, width, dtype)
         r, z = self._guess.input, self._guess.output
-        self._sums = backend.empty((-(-n // rows), 4 * width), xp.float64)
-        self._steps = backend.empty((2, width), dtype)
+        self._x, p, q, w = (backend.zeros((n, width), dtype) for _ in range(4))
+        self._sums = sums = backend.empty((-(-n // rows), 3 * width), xp.float64)
+        self._steps = steps = backend.empty((2, width), dtype)
+        self._ones = backend.constant(n, 1.0)
 
         def examine() -> None:
             product(problem, z, w)
-            _dots(self._sums.shape[0] * width, rows, to_error, z, r, w, self._q, self._sums)
+            _dots(sums.shape[0] * width, rows, z, r, w, q, sums)
 
         self._examine = record(backend, examine)
-        self._advance = record(
-            backend, lambda: _advance(n, self._steps, z, w, self._p, self._q, r, self._x)
-        )
+        self._advance = record(backend, lambda: _advance(n, steps, z, w, p, q, r, self._x))
 
     def __call__(self, densities: Array, tol: float, stage: str | None = None) -> Array:
         """The result, until the next call. ``tol`` is each column's relative error, in 1-norm."""
         problem, backend = self._problem, self._problem.backend
         scale_rows(problem.n, problem.shift, densities, self._guess.input)
         self._x[...] = 0.0
-        energy, allowed = np.zeros(densities.shape[1]), None
-        for _ in range(self._budget):
-            self._guess.apply()
-            self._examine()
-            error, zr, zw, zq = to_host(backend.xp.sum(self._sums, axis=0)).reshape(4, -1)
-            if not np.isfinite(error + zw).all():
+        energy, error = np.zeros(densities.shape[1]), self._error()
+        allowed = tol * error
+        for _ in range(MOST_CYCLES if self._multigrid else MOST_ITERATIONS):
+            if not np.isfinite(error).all():
                 break
-            allowed = tol * error if allowed is None else allowed
             # Each column stops for itself, so that its result owes nothing to the others.
-            open_ = error > allowed
-            turn = _ratio(-zq, energy)
-            energy = np.where(open_, zw + turn * zq, 0.0)
-            if not open_.any():
+            if not (unsolved := error > allowed).any():
                 return self._x
+            if stage:
+                left = np.log(error[unsolved] / allowed[unsolved]).max() / -np.log(tol)
+                report(stage, max(0.0, 1 - float(left)))
+            if not self._multigrid:
+                self._guess.apply()
+            self._examine()
+            zr, zw, zq = to_host(backend.xp.sum(self._sums, axis=0)).reshape(3, -1)
+            turn = _ratio(-zq, energy)
+            energy = np.where(unsolved, zw + turn * zq, 0.0)
             self._steps[...] = backend.asarray(np.array([turn, _ratio(zr, energy)]), self.dtype)
             self._advance()
-            if stage:
-                left = float(np.log(error[open_] / allowed[open_]).max() / -np.log(tol))
-                report(stage, max(0.0, 1 - left))
+            error = self._error()
         raise ConvergenceError(
-            f"The solve for a walk of about {1 / self.rate:,.3g} moves did not converge."
+            f"The solve for a walk of about {1 / self._rate:,.3g} moves did not converge."
         )
+
+    def _error(self) -> np.ndarray:
+        """The residual bounds the error. That is far too much for a long walk, but there the next
+        cycle's output is close to the error itself."""
+        if not self._multigrid:
+            return one_norms(self._ones, self._guess.input)
+        self._guess.apply()
+        return one_norms(self._problem.mass, self._guess.output)
+
+
+def _smoother(problem: Problem, rate: float, width: int, dtype: Any) -> Preconditioner:
+    """Jacobi steps of Chebyshev lengths, for the spectrum that the rate guarantees."""
+    backend, n, sweeps = problem.backend, problem.n, SWEEPS if problem.geometric else 1
+    r, z = (backend.empty((n, width), dtype) for _ in range(2))
+    blocks = z, backend.empty((n if sweeps > 1 else 0, width), dtype)
+    radius = 1 / (1 + max(rate, LEAST_RATE))
+    lengths = (1 / (1 + radius * np.polynomial.chebyshev.chebpts1(sweeps))).tolist()
+    inverse = 1 / problem.diagonal
+    first = inverse * lengths[0]
+
+    def run() -> None:
+        scale_rows(n, first, r, z)
+        for k in range(1, sweeps):
+            arrays = *problem.matrix, problem.shift, inverse, r, blocks[1 - k % 2], blocks[k % 2]
+            _sweep(n, lengths[k], *arrays)
+
+    return Preconditioner(r, blocks[1 - sweeps % 2], record(backend, run))
+
+
+@block_kernel
+def _sweep(
+    i: int,
+    c: Column,
+    length: float,
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    shift: Array,
+    inverse: Array,
+    b: Array,
+    x: Array,
+    out: Array,
+) -> None:
+    left = b[i, c] - differences(i, c, indptr, indices, weights, shift, x)
+    out[i, c] = x[i, c] + left * (length * inverse[i])
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
@@ -102,22 +146,18 @@ def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _dots(
-    t: int, rows: int, scale: Array, z: Array, r: Array, w: Array, q: Array, out: Array
-) -> None:
+def _dots(t: int, rows: int, z: Array, r: Array, w: Array, q: Array, out: Array) -> None:
     width = int64(z.shape[1])
     part, c = t // width, t % width
-    error, zr, zw, zq = 0.0, 0.0, 0.0, 0.0
+    zr, zw, zq = 0.0, 0.0, 0.0
     for i in range(part * rows, min((part + 1) * rows, int64(z.shape[0]))):
         entry = np.float64(z[i, c])
-        error += max(entry, -entry) * scale[i]
         zr += entry * r[i, c]
         zw += entry * w[i, c]
         zq += entry * q[i, c]
-    out[part, c] = error
-    out[part, width + c] = zr
-    out[part, 2 * width + c] = zw
-    out[part, 3 * width + c] = zq
+    out[part, c] = zr
+    out[part, width + c] = zw
+    out[part, 2 * width + c] = zq
 
 
 @block_kernel
