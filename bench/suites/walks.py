@@ -7,8 +7,9 @@ is quick and stays small, and once with α = 0.01, which comes nearer our conduc
 default, the peers get V = 1,000, which makes ε the usual 1e-4.
 
 PageRank is timed from a SciPy matrix for us and scikit-network, and on a loaded graph for igraph.
-The error is the 1-norm of the difference from our solution at `tol=1e-13`. scikit-network's power
-iteration runs until a step changes less than our tolerance of 1e-9, and igraph's is fixed.
+The error is the 1-norm of the difference from our solution at `tol=1e-14`. scikit-network's power
+iteration runs until a step changes less than our tolerance of 1e-9. igraph's tolerance is fixed and
+tighter, so beside it we run at `tol=1e-11`.
 """
 
 import numpy as np
@@ -136,18 +137,19 @@ def pagerank_row(name, matrix, start):
     def error(timing):
         return f"{np.abs(np.asarray(timing.value) - truth).sum():.0e}"
 
-    def shown(them):
-        return speedup(us, them) + (f", error {error(them)}" if them.finished else "")
+    def shown(us, them):
+        errors = f", error {error(them)} to our {error(us)}" if them.finished else ""
+        return speedup(us, them) + errors
 
     us = ours(lambda: gpucluster.personalized_pagerank(matrix, start))
-    truth = gpucluster.personalized_pagerank(matrix, start, tol=1e-13)
+    tight = ours(lambda: gpucluster.personalized_pagerank(matrix, start, tol=1e-11))
+    truth = gpucluster.personalized_pagerank(matrix, start, tol=1e-14)
     return {
         "PageRank": name,
         "From": "everywhere" if start is None else "a vertex",
         "Time": us,
-        "Error": error(us),
-        "scikit-network": shown(peer(sknetwork, us, needs="sknetwork.ranking")),
-        "igraph": shown(loaded_peer(us, "igraph", load_igraph, igraph_ranks)),
+        "scikit-network": shown(us, peer(sknetwork, us, needs="sknetwork.ranking")),
+        "igraph": shown(tight, loaded_peer(tight, "igraph", load_igraph, igraph_ranks)),
     }
 
 

@@ -36,7 +36,7 @@ def mixing(
 ) -> None:
     """Count the steps that the lazy walk takes to forget its start."""
     graph = source.read().graph
-    result = mixing_time(graph, epsilon, exact=exact, **compute.options, **solver.options)
+    result = mixing_time(graph, epsilon=epsilon, exact=exact, **compute.options, **solver.options)
     if curve is not None:
         from ..io.tables import write_table
 

@@ -85,8 +85,8 @@ def _figure(steps: int) -> str:
 
 def mixing_time(
     graph: Any,
-    epsilon: float = 0.25,
     *,
+    epsilon: float = 0.25,
     exact: bool | None = None,
     solver: str = "auto",
     tol: float | None = None,

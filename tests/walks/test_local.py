@@ -61,7 +61,13 @@ def test_a_small_component_is_the_cluster():
 @pytest.mark.parametrize("bridge", [1, 1e-7])
 def test_weights_of_any_size(scale, bridge):
     cluster = local_cluster(cases.cliques(bridge, bridge) * scale, 0, max_volume=25 * scale)
-    assert cluster.conductance == pytest.approx(bridge / (20 + bridge), rel=1e-12)
+    assert cluster.conductance == pytest.approx(bridge / (20 + bridge), rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("max_volume", [None, 25])
+def test_a_bridge_below_rounding_keeps_its_digits(max_volume):
+    cluster = local_cluster(cases.cliques(1e-20, 1), 0, max_volume=max_volume)
+    assert cluster.conductance == pytest.approx(5e-22, rel=1e-12, abs=0)
 
 
 def test_light_edges_far_from_a_heavy_seed_are_explored():

@@ -119,7 +119,7 @@ def test_exact_is_the_definition(n, seed, epsilon, loops):
         (rng.random((n, n)) < 0.2) | np.eye(n, k=1, dtype=bool)
     )
     graph = gpucluster.as_graph(matrix, self_loops="keep" if loops else "drop")
-    result = mixing_time(graph, epsilon)
+    result = mixing_time(graph, epsilon=epsilon)
     assert_is_mixing_time(graph, result)
     assert_bounds_hold(result, result.steps)
     truth = [distances(graph, int(steps)).max() for steps in result.curve[:, 0]]
@@ -139,7 +139,10 @@ def test_exact_on_hundreds_of_vertices(name):
 @pytest.mark.parametrize("name", KINDS)
 def test_measured_is_near_exact(name, epsilon):
     graph = KINDS[name]()
-    steps, result = mixing_time(graph, epsilon).steps, mixing_time(graph, epsilon, exact=False)
+    steps, result = (
+        mixing_time(graph, epsilon=epsilon).steps,
+        mixing_time(graph, epsilon=epsilon, exact=False),
+    )
     assert result.steps == pytest.approx(steps, rel=0.03)
     assert_bounds_hold(result, steps)
 
@@ -198,7 +201,7 @@ def test_a_very_light_bridge(bridge, exact):
 def test_what_rounding_hides_is_refused():
     half = generators.grid(13, 13).to_scipy()
     with pytest.raises(ConvergenceError, match="min_weight"):
-        mixing_time(cases.joined(half, half, 1e-20), 0.7, exact=False)
+        mixing_time(cases.joined(half, half, 1e-20), epsilon=0.7, exact=False)
 
 
 def test_an_unconverged_solve_raises():
