@@ -180,7 +180,7 @@ class _Run:
             mode = self._converge(_steps(problem, hierarchy, mode.vectors), None, near)
         for target in (near, self.tol):
             shortfall = residual_shortfall(mode, 1, self.tol, problem.scale)
-            x = smooth(problem, mode.values[0], mode.vectors, shortfall)
+            x = smooth(problem, float(mode.values[0]), mode.vectors, shortfall)
             if self.skipped:  # the residual is on the kept vertices, and counts for more up there
                 x = smooth(self.problem, mode.values[0], self._unskipped(mode.values, x), 2)
             problem = self.problem

@@ -80,7 +80,7 @@ def test_odd_graphs_are_drawn(graph):
     assert drawn(plot.cut(gpucluster.spectral_cut(graph)))
     assert len(drawn(plot.cluster(gpucluster.spectral_clustering(graph, 2)))) == 3
     assert len(drawn(plot.cluster(gpucluster.score(graph, np.arange(graph.n_vertices))))) == 2
-    assert drawn(plot.mixing(gpucluster.mixing_time(graph.largest_component(), 0.01)))
+    assert drawn(plot.mixing(gpucluster.mixing_time(graph.largest_component(), epsilon=0.01)))
 
 
 def test_mixing_and_local_show_their_results():
