@@ -62,7 +62,7 @@ def spectral_cut(
             free = replace(cutting, balance=Balance(graph, 0.0, balance))
             partial = free.from_solution(layout, largest, error.partial, False, known)
             raise ConvergenceError(str(error), partial) from None
-        return cutting.from_solution(layout, largest, solution, refine, known)
+        return _consistent(cutting.from_solution(layout, largest, solution, refine, known))
 
     return graph.compute(job, backend=backend, threads=threads, progress=progress)
 
@@ -169,6 +169,17 @@ class _Cutting:
             mask = self.balance.with_isolated(to_host(cut.mask))
             cut = replace(cut, side=graph.deliver(mask), size=int(np.count_nonzero(mask)))
         return replace(cut, upper_bound=None) if self.balance.share else cut
+
+
+def _consistent(cut: Cut) -> Cut:
+    """A cut under the lower bound would prove that the solver missed the second eigenvector."""
+    if cut.conductance < (cut.lower_bound or 0.0) * (1 - 1e-9):
+        raise ConvergenceError(
+            f"The eigen-solve settled on a gap of {cut.gap:.4g}, but a cut of conductance "
+            f"{cut.conductance:.4g} shows that the gap is lower. Use a smaller tol or another seed.",
+            replace(cut, lower_bound=0.0),
+        )
+    return cut
 
 
 def _evidence(solution: Solution) -> dict[str, Any]:

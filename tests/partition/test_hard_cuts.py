@@ -1,6 +1,7 @@
 """Inputs of kinds that have broken graph libraries, with the plain sweep and with refinement."""
 
 import functools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import scipy.sparse
 
 import gpucluster
 from gpucluster import generators
+from gpucluster.spectral.solve import solve
 from tests import cases
 
 B = cases.cliques(1)
@@ -160,3 +162,14 @@ def test_a_gaussian_kernel_that_fades_into_denormals(cut, n):
     result = cut(weights)
     assert result.conductance == close(cases.true_conductance(weights, points > 4.5))
     assert result.gap == close(cases.true_gaps(weights, 2)[1], 3)
+
+
+def test_a_missed_eigenvector_is_never_reported_as_a_bound(monkeypatch):
+    def overstated(*args, **options):
+        solution = solve(*args, **options)
+        return replace(solution, modes=replace(solution.modes, values=5 * solution.modes.values))
+
+    monkeypatch.setattr("gpucluster.partition.cut.solve", overstated)
+    with pytest.raises(gpucluster.ConvergenceError, match="gap is lower") as caught:
+        gpucluster.spectral_cut(B)
+    assert caught.value.partial.lower_bound == 0
