@@ -83,16 +83,40 @@ class Gpu(Backend):
         return self.launcher(cuda_kernel(body, form), -(-n * width // BLOCK), (n, width, *args))
 
     def chain(self, launches: Sequence[Launch]) -> Launch:
-        """A CUDA graph, which launches a kernel in a tenth of the time that Python needs."""
-        with cupy.cuda.Stream(non_blocking=True) as stream:
-            stream.begin_capture()
-            try:
-                for launch in launches:
-                    launch()
-            finally:
-                graph = stream.end_capture()
-        return lambda arrays=launches: graph.launch()  # the graph holds only their addresses
+        return _Replay(launches)
 
     def launcher(self, kernel: Any, blocks: int, args: tuple[Any, ...]) -> Launch:
         """A call that launches a ``cupyx.jit`` kernel."""
         return functools.partial(kernel, (blocks,), (BLOCK,), args)
+
+
+class _Replay:
+    """Launches as a CUDA graph, which starts a kernel in a tenth of the time that Python needs.
+
+    The first call launches them one by one, since older drivers load no kernel during a capture.
+    """
+
+    def __init__(self, launches: Sequence[Launch]) -> None:
+        self._launches = launches  # they keep alive the arrays whose addresses the graph holds
+        self._loaded = False
+
+    def _launch_each(self) -> None:
+        for launch in self._launches:
+            launch()
+
+    @functools.cached_property
+    def _graph(self) -> Any:
+        with cupy.cuda.Stream(non_blocking=True) as stream:
+            stream.begin_capture()
+            try:
+                self._launch_each()
+            finally:
+                graph = stream.end_capture()
+        return graph
+
+    def __call__(self) -> None:
+        if self._loaded:
+            self._graph.launch()
+        else:
+            self._launch_each()
+            self._loaded = True

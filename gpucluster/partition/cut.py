@@ -176,7 +176,7 @@ def _consistent(cut: Cut) -> Cut:
     if cut.conductance < (cut.lower_bound or 0.0) * (1 - 1e-9):
         raise ConvergenceError(
             f"The eigen-solve settled on a gap of {cut.gap:.4g}, but a cut of conductance "
-            f"{cut.conductance:.4g} shows that the gap is lower. Use a smaller tol or another seed.",
+            f"{cut.conductance:.4g} shows that the gap is lower. Try a smaller tol.",
             replace(cut, lower_bound=0.0),
         )
     return cut
