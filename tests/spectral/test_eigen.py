@@ -116,3 +116,9 @@ def test_a_faint_vertex_follows_its_neighbour(name, weight):
     pairs = gpucluster.eigenpairs(cases.joined(body, scipy.sparse.csr_array((1, 1)), weight), 2)
     expected = pairs.vectors[0, 1] / (1 - 2 * pairs.gaps[1])
     assert pairs.vectors[-1, 1] == pytest.approx(expected, abs=0.01)
+
+
+def test_converged_vectors_do_not_spoil_a_block_that_is_still_iterating():
+    graph = gpucluster.generators.planted_blocks(6000, 10, seed=1)
+    gaps = gpucluster.eigenpairs(graph, 32, tol=0.2, max_iter=150).gaps
+    assert np.count_nonzero(gaps < 0.1) == 10  # one for each block

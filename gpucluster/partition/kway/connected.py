@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...backend import Array, concurrently, report
 from ...spectral.solve import Settings
-from .dangling import is_ragged, marks_specks, marks_trees
+from .dangling import is_ragged, marks_trees, speck_share
 from .embedding import Embedding, embed, fits_host
 from .fragments import without_fragments
 from .kmeans import assign, directions, draw_sample, fit_centres
@@ -21,6 +21,8 @@ LEAST_PER_CLUSTER = 4
 GENTLE, STEP = 0.05, 4.5
 """A ragged graph is first regularised by this share of its mean degree, which keeps small clusters
 in sight. While the eigenvectors dangle, it grows by this factor, up to the mean degree."""
+TOLERATED = 0.1
+"""The share of a ragged graph's eigenvectors that may mark specks: it has true small clusters."""
 RETRIES = 8
 """The most regularisations to try on a graph that is not ragged."""
 BOTTLENECK = 0.35
@@ -68,17 +70,17 @@ class Connected:
     def settle(self, k: int) -> Attempt:
         """The first attempt whose k eigenvectors dangle no more, if there is one."""
         if self._ragged:
-            for attempt in [self.first, *self._stronger(k)][:-1]:
-                if not marks_specks(self.embedding(attempt), k):
-                    return attempt
-            return [self.first, *self._stronger(k)][-1]
+            *gentler, last = self.first, *self._stronger(k)
+            return next(
+                (a for a in gentler if speck_share(self.embedding(a), k) <= TOLERATED), last
+            )
         if k == 1 or self._is_sound(self.first, k):
             return self.first
         return next((a for a in self._remedies(k) if self._is_sound(a, k)), self.first)
 
     def _is_sound(self, attempt: Attempt, k: int) -> bool:
         embedding = self.embedding(attempt)
-        return not (marks_specks(embedding, k) or marks_trees(embedding, k))
+        return speck_share(embedding, k) == 0 and not marks_trees(embedding, k)
 
     def _remedies(self, k: int) -> Iterator[Attempt]:
         if self._mesh and not marks_trees(self.embedding(self.first), k):

@@ -13,8 +13,6 @@ UNEVEN = 0.75
 and power grids stay under it."""
 SPECK = 0.02
 """An eigenvector marks a speck if it lives on less than this share of volume / k."""
-TOLERATED = 0.1
-"""The share of the eigenvectors that may mark specks. Among many clusters, a few are small."""
 ON_TREES = 0.3
 """An eigenvector marks a dangling tree if this share of it lies on trees, by its mean degree."""
 TREE_DEGREE, CORE_DEGREE = 2.0, 3.2
@@ -29,12 +27,14 @@ def is_ragged(level: Level) -> bool:
     return bool(fringe >= FRINGE and (not level.geometric or squares > (1 + UNEVEN**2) * mean**2))
 
 
-def marks_specks(embedding: Embedding, k: int) -> bool:
-    """A vector of unit norm that is even on a share s of the volume has a fourth moment of 1/s."""
+def speck_share(embedding: Embedding, k: int) -> float:
+    """The share of the k leading eigenvectors that mark specks.
+
+    A vector of unit norm that is even on a share s of the volume has a fourth moment of 1/s.
+    """
     xp = embedding.level.backend.xp
     squares = xp.square(xp.clip(embedding.leading(k), -1e6, 1e6))
-    specks = embedding.mean_of(squares * squares) > k / SPECK
-    return bool(np.mean(specks) > TOLERATED)
+    return float(np.mean(embedding.mean_of(squares * squares) > k / SPECK))
 
 
 def marks_trees(embedding: Embedding, k: int) -> bool:

@@ -10,8 +10,8 @@ from ...errors import ConvergenceError
 from ...spectral.solve import Settings, solve
 from .levels import Level
 
-TOL = 0.4
-"""The default ``tol``. It gives each 1 − λ to about 2%, and refinement makes up for the rest."""
+TOL = 0.5
+"""The default ``tol``. It gives each 1 − λ to about 3%, and refinement makes up for the rest."""
 BUDGET, FEWEST, MOST = 2.5e8, 31, 255
 """A solve costs vertices × vectors². Past this budget, k clusters make do with fewer than k
 vectors, within these limits: a random projection keeps clusters apart nearly as well."""

@@ -19,6 +19,9 @@ WORTHWHILE = 1e-3
 INERTIA = 0.05
 """A move must gain this much for each unit of degree. Where the neighbours are about evenly split,
 the embedding, which has seen further, keeps the say."""
+SHRINK = 0.3137
+"""No cluster falls under this share of its volume, or a k above the true one would end in single
+vertices. It is no simple fraction, which rounding could put on either side."""
 LEAST_SHARE = 1e-12
 """Stands for a share of 0 under a logarithm."""
 
@@ -118,13 +121,14 @@ def vote(level: Level, labels: Array, k: int) -> tuple[Array, Totals]:
     backend, n, entries = backend_of(labels), level.n, level.matrix.n_entries
     tally = backend.zeros((-(-n // k), k), backend.xp.float64)
     wishes, sums = backend.empty(n, labels.dtype), level.totals(labels, k)
+    floors = SHRINK * sums.volumes
     for _ in range(ROUNDS):
         model, moved = Model.of(sums, entries), backend.empty(n, labels.dtype)
         state = *level.matrix, level.degree, labels, *map(backend.asarray, model[:3])
         _wish(tally.shape[0], *state, tally, wishes)
         _confirm(n, *state, level.keys, wishes, moved)
-        while not np.all((after := level.totals(moved, k)).sizes):
-            stay = backend.xp.take(backend.asarray(after.sizes == 0), labels)
+        while np.any(drained := (after := level.totals(moved, k)).volumes < floors):
+            stay = backend.xp.take(backend.asarray(drained), labels)
             moved = backend.xp.where(stay, labels, moved)
         gain = Model.of(after, entries).likelihood - model.likelihood
         if gain > LEAST_SHARE:
