@@ -25,8 +25,6 @@ COARSE_MODES, COARSE_CUTS = 12, 4
 """How many of the coarsest level's eigenvectors are swept, and how many of its cuts are kept."""
 DANGLING = 0.01
 """A cluster with under this share of the volume says little about the rest of the graph."""
-LEAKY = 6.0
-"""A coarse vertex with up to this many times the conductance to beat may hold a better cut."""
 SLACK, COARSE_SLACK = 0.01, 0.05
 """By what share a rough sweep and a coarse cut may miss ``min_share``. Refinement mends it."""
 
@@ -52,9 +50,8 @@ def candidates(
     layout: Layout, solution: Solution, balance: Balance, to_beat: float
 ) -> list[Candidate]:
     """Rough sweeps of the vectors that may lead to a conductance under ``to_beat``."""
-    low, high = balance.within(layout)
-    slack = SLACK * balance.total if balance.share else 0.0
-    bounds, least = Bounds(low - slack, high + slack), low / balance.total if balance.share else 0.0
+    bounds = balance.within(layout)
+    least = bounds.low / balance.total if balance.share else 0.0
     scores = itertools.chain(
         _vectors(layout, solution, to_beat),
         _coarse_scores(solution.hierarchy, to_beat, least - COARSE_SLACK),
@@ -74,7 +71,8 @@ def _rough_sweep(layout: Layout, scores: Array, bounds: Bounds, by_vertices: boo
     change, volume, count = to_host(xp.sum(tallies, axis=0)).reshape(BINS, 3).T
     smaller = np.minimum(*_either_side(volume))
     load = (count if by_vertices else volume).cumsum()[:-1]
-    allowed = (smaller > 0) & (load == load.clip(*bounds))
+    excess = np.abs(load - load.clip(*bounds))
+    allowed = (smaller > 0) & (excess <= min(excess.min(), SLACK * load[-1]))
     conductance = np.where(allowed, np.abs(change.cumsum()[:-1]), np.inf) / (smaller + ~allowed)
     last = int(np.argmin(conductance))
     return Candidate(float(conductance[last]), float(smaller[last] / volume.sum()), bins, last)
@@ -132,7 +130,7 @@ def dangling_clusters(hierarchy: Hierarchy | None, to_beat: float) -> Array | No
         return None
     problem = hierarchy.coarsest.on(CPU)
     leak, share = problem.diagonal / problem.mass, problem.mass / problem.total_mass
-    chosen = (leak < LEAKY * to_beat) & (share < DANGLING)
+    chosen = (leak < to_beat) & (share < DANGLING)
     order = np.lexsort((problem.keys, leak.astype(np.float32)))
     chosen[order] &= np.cumsum((share * chosen)[order]) < 5 * DANGLING
     return _interpolated(hierarchy, [chosen])[0] > 0.49 if chosen.any() else None

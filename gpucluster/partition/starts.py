@@ -12,7 +12,8 @@ from .candidates import Candidate, candidates, dangling_clusters
 from .refinement.bridges import best_bridge
 from .refinement.exact import EXACT
 from .refinement.multilevel import fresh_side
-from .refinement.search import COMBINED, SMALL
+from .refinement.overlay import COMBINED
+from .refinement.search import SMALL
 from .sweep import Sweep
 
 BETTER = 1 - 1e-9
@@ -21,10 +22,14 @@ STARTS = 2
 """How many sweeps of a large graph with a bottleneck are refined."""
 WITHIN = 1.5
 """Refinement seldom makes up for a start that is worse than the best by more than this factor."""
+LEAKY = 6.0
+"""The same for a coarse vertex where clusters dangle: it may be one of them and some more."""
 TIGHT = 0.05
 """A cut of lower conductance is a bottleneck. Above it, many quite different cuts are close."""
 CROWDED = 1.05
 """If all the known eigenvalues are within this factor, the best mixture may need unknown ones."""
+BINDING = 1.1
+"""``min_share`` has ruled out the sweep's own cut if it raises the conductance by this factor."""
 TWICE = 4_000_000
 """Under ``min_share``, a graph with up to this many entries is coarsened afresh twice at once."""
 
@@ -47,9 +52,10 @@ def starting_sides(
     chosen = [best, *rivals][: COMBINED if layout.matrix.n_entries <= SMALL else count]
     sides, to_beat = [to_host(candidate.side) for candidate in chosen], best.conductance
     if not balance.share:
-        if (clusters := dangling_clusters(solution.hierarchy, to_beat)) is not None:
-            sides.append(to_host(clusters))
-        if any(candidate.dangling for candidate in ranked):
+        dangling = any(candidate.dangling for candidate in ranked)
+        clusters = dangling_clusters(solution.hierarchy, (LEAKY if dangling else WITHIN) * to_beat)
+        sides += [] if clusters is None else [to_host(clusters)]
+        if dangling or clusters is not None:
             conductance, side = best_bridge(balance.level)
             sides += [side] if conductance < BETTER * to_beat else []
             doubtful = doubtful and not conductance < min(TIGHT, to_beat)
@@ -67,7 +73,7 @@ def _doubtful(
         return True
     # The eigenvectors may be those of a cut that the balance rules out.
     xp = layout.backend.xp
-    return balance.share > 0 and WITHIN * float(xp.min(swept.profile)) < best.conductance
+    return balance.share > 0 and BINDING * float(xp.min(swept.profile)) < best.conductance
 
 
 def _ranked(layout: Layout, solution: Solution, swept: Sweep, balance: Balance) -> list[Candidate]:

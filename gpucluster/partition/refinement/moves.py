@@ -11,12 +11,16 @@ from ...backend import Array, helper, host_loop, int64
 from .levels import Level
 from .split import Bounds, excess, survey
 
+ROUNDS = 2
+"""Each round is one search from the whole boundary, and then one from each vertex on it."""
 PATIENCE, LOCAL_PATIENCE = 64, 12
 """How many moves a search makes past its best state, from the whole boundary and from a vertex."""
 DEEPEST = 3.0
 """A search from one vertex gives up once it has lost this many typical crossing edges."""
 HOPELESS = 1.5
 """No search starts from a vertex that would lose more than this many."""
+CROWD = 50_000
+"""On a boundary with more vertices, that holds for the search from all of them too."""
 BUCKETS = 64
 """Gains are queued in this many classes, last in first out, which makes a search stay local."""
 LOPSIDED = 0.45
@@ -33,8 +37,9 @@ def pull_of(weight: float, outside: float, inside: float) -> float:
     return weight / smaller if inside < outside else -weight / smaller
 
 
-def move_vertices(level: Level, side: np.ndarray, bounds: Bounds, rounds: int) -> None:
-    """Improve ``side`` in place: bring it within the bounds, then lower its conductance."""
+def moved(level: Level, side: np.ndarray, bounds: Bounds) -> np.ndarray:
+    """A side that is first brought within the bounds, and then given a lower conductance."""
+    side = side.copy()
     split, gain, entries = survey(level, side)
     n, index = level.n, level.matrix.indices.dtype
     sums = np.array([split.weight, *split.volumes, split.loads[1]])
@@ -69,12 +74,15 @@ def move_vertices(level: Level, side: np.ndarray, bounds: Bounds, rounds: int) -
         if excess(sums[3], *bounds):  # the boundary does not lead to enough, so offer every vertex
             search(np.arange(n, dtype=index), True)
         seeds = survey(level, side)[0].boundary
-    for _ in range(rounds):
+    for _ in range(ROUNDS):
+        if len(seeds) > CROWD:
+            seeds = seeds[gain[seeds] > -HOPELESS * typical]
         near = search(seeds, True)
         near |= search(near.nonzero()[0].astype(index) if near.any() else seeds, False)
         seeds = near.nonzero()[0].astype(index)
         if not len(seeds):
             break
+    return side
 
 
 @helper

@@ -3,13 +3,11 @@
 import numpy as np
 
 from .levels import Level, coarsen
-from .moves import move_vertices
+from .moves import moved
 from .split import Bounds, split_of
 
 CLUSTERS = 14
 """Coarsening stops at clusters of about one part in this many of the free volume."""
-ROUNDS = 2
-"""Rounds of moves on each level."""
 PROPAGATION = 2
 """Rounds of clustering on each level where there is no cut yet to keep clusters apart."""
 TRIES = 6
@@ -34,9 +32,7 @@ def fresh_side(level: Level, bounds: Bounds, seed: int) -> np.ndarray:
     even = Bounds(GROWN_TO * total, (1 - GROWN_TO) * total)
 
     def grown(first: int) -> np.ndarray:
-        side = np.arange(coarsest.n) == first
-        move_vertices(coarsest, side, even if bounds.low <= 0 else loose, ROUNDS)
-        return side
+        return moved(coarsest, np.arange(coarsest.n) == first, even if bounds.low <= 0 else loose)
 
     shares = coarsest.volume / coarsest.volume.sum()
     firsts = np.unique(np.random.default_rng(seed % 2**64).choice(coarsest.n, TRIES, p=shares))
@@ -50,10 +46,8 @@ def _uncoarsened(
     """Carries a side from the last level to the first, and lets go of each level once past it."""
     while parents:
         coarse = levels.pop()
-        move_vertices(coarse, side, _loosened(bounds, coarse), ROUNDS)
-        side = side[parents.pop()]
-    move_vertices(levels[0], side, bounds, ROUNDS)
-    return side
+        side = moved(coarse, side, _loosened(bounds, coarse))[parents.pop()]
+    return moved(levels[0], side, bounds)
 
 
 def _loosened(bounds: Bounds, level: Level) -> Bounds:

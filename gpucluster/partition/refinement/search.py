@@ -8,11 +8,12 @@ import numpy as np
 
 from ...backend import concurrently
 from .band import band_around
+from .corridor import flow_side
 from .exact import EXACT, best_side
-from .flow import least_cut
 from .levels import Level
-from .moves import move_vertices, pull_of
-from .multilevel import ROUNDS, cycle
+from .moves import moved
+from .multilevel import cycle
+from .overlay import COMBINED, best_union
 from .split import Bounds, Split, split_of
 
 SMALL = 250_000
@@ -33,12 +34,6 @@ REACH = 4.0
 """A band has at most this many times the volume of the smaller side."""
 TURNS, PROGRESS = 3, 0.97
 """The best cut gets up to this many more turns, while each lowers it by this factor."""
-COMBINED = 4
-"""How many cuts are laid over each other. Their cells must be few enough to solve exactly."""
-FAST = 0.9
-"""A flow is run again at once in the same band if it lowered the conductance by this factor."""
-MARGIN = 1e-6
-"""By this share a flow must beat the cut that it starts from, so that rounding does not decide."""
 
 Method = Callable[[Level, np.ndarray, Bounds], np.ndarray]
 
@@ -50,10 +45,10 @@ def refined(whole: Level, sides: Sequence[np.ndarray], bounds: Bounds, seed: int
     search = _Search(whole, bounds, seed)
     each = concurrently if whole.matrix.n_entries >= THREADED else map
     begun = sorted(each(search.begin, sides), key=lambda result: search.cost(result[0]))
-    best, moved = begun[0]
+    best, promising = begun[0]
     if search.everywhere(best):
         best = search.combined([split for split, _ in begun[:COMBINED]])
-    for turn in range(TURNS if moved or search.small else 0):
+    for turn in range(TURNS if promising or search.small else 0):
         before, best = best, search.turn(best, turn)
         if search.cost(best) > (search.cost(before)[0], PROGRESS * before.conductance):
             break
@@ -71,6 +66,10 @@ class _Search:
         return self.whole.matrix.n_entries <= SMALL
 
     @property
+    def large(self) -> bool:
+        return self.whole.matrix.n_entries > LARGE
+
+    @property
     def width(self) -> float:
         entries = self.whole.matrix.n_entries
         return SMALL_BAND * entries if self.small else BAND * (entries + VERTEX_COST * self.whole.n)
@@ -78,40 +77,39 @@ class _Search:
     def cost(self, split: Split) -> tuple[float, float]:
         return split.cost(self.bounds)
 
-    def better(self, split: Split, side: np.ndarray) -> Split:
-        return min(split, split_of(self.whole, side), key=self.cost)
-
     def everywhere(self, split: Split) -> bool:
         """Whether the boundary is so much of the graph that a band would be no smaller."""
         indptr = self.whole.matrix.indptr
         return np.sum(indptr[split.boundary + 1] - indptr[split.boundary]) > indptr[-1] / 4
 
+    def after_moves(self, side: np.ndarray) -> Split:
+        return split_of(self.whole, moved(self.whole, side, self.bounds))
+
     def begin(self, side: np.ndarray) -> tuple[Split, bool]:
-        """A first, quick improvement of a side, and whether there was any to make."""
+        """A first, quick improvement of a side, and whether more may follow."""
         split = given = split_of(self.whole, side)
-        if self.cost(split)[0] > 0 or self.everywhere(split):
-            split = self.better(split, _moved(self.whole, side, self.bounds, 1))
-        if not self.everywhere(split):
-            split = self.in_band(split, _flow, self.width)
-        return split, split is not given
+        if not (wide := self.everywhere(split)):
+            split = self.in_band(split, flow_side, self.width)
+        if self.cost(split)[0] > 0 or (wide and not self.large):
+            split = min(split, self.after_moves(split.side), key=self.cost)
+        return split, wide or split is not given
 
     def combined(self, splits: list[Split]) -> Split:
-        """The best union of the cells that some cuts make. Each may have some blocks right."""
-        best, *others = splits
-        side, cell = best.side, best.side.astype(self.whole.matrix.indices.dtype)
-        if others and not self.whole.fixed.any():
-            for split in others:
-                cell += cell + split.side
-            side = best_side(self.whole.contracted(cell, 2 ** len(splits)), self.bounds)[cell]
-        return self.better(best, _moved(self.whole, side, self.bounds, 2 * ROUNDS))
+        """The best of some cuts, or the best union of their cells, after moves."""
+        best, start = splits[0], splits[0].side
+        if len(splits) > 1 and not self.whole.fixed.any():
+            union = best_union(self.whole, [split.side for split in splits], self.bounds)
+            if not self.large or self.cost(split_of(self.whole, union)) < self.cost(best):
+                start = union
+        return min(best, self.after_moves(start), key=self.cost)
 
     def turn(self, split: Split, number: int) -> Split:
         """A flow where the boundary is narrow, and a multilevel cycle where that is affordable."""
         given, multilevel = split, partial(cycle, seed=TURNS * self.seed + number)
-        if self.small or (self.everywhere(split) and self.whole.matrix.n_entries <= LARGE):
+        if self.small or (self.everywhere(split) and not self.large):
             split = self.in_band(split, multilevel, np.inf)
         if not self.everywhere(split):
-            split = self.in_band(split, _flow, WIDER * self.width)
+            split = self.in_band(split, flow_side, WIDER * self.width)
             if split is given and not self.small:
                 split = self.in_band(split, multilevel, self.width)
         return split
@@ -121,7 +119,9 @@ class _Search:
         whole, seeds, total = self.whole, split.boundary, self.whole.matrix.n_entries
         reach = total * REACH * split.volumes.min() / whole.free_volume
         if min(width, reach) >= total:
-            return self.better(split, method(whole, split.side, self.bounds))
+            return min(
+                split, split_of(whole, method(whole, split.side, self.bounds)), key=self.cost
+            )
         if reach < width:  # a small side is taken whole, however many edges leave it
             seeds = np.union1d(seeds, np.flatnonzero(split.side == split.smaller))
         entries = int(min(width, reach))
@@ -132,30 +132,3 @@ class _Search:
         side[rows] = inner.side[2:]
         found = inner._replace(side=side, boundary=rows[inner.boundary[inner.boundary >= 2] - 2])
         return min(split, found, key=self.cost)
-
-
-def _moved(level: Level, side: np.ndarray, bounds: Bounds, rounds: int) -> np.ndarray:
-    side = side.copy()
-    move_vertices(level, side, bounds, rounds)
-    return side
-
-
-def _flow(level: Level, side: np.ndarray, bounds: Bounds) -> np.ndarray:
-    """The least cut, with ties going to the smaller side, and then moves to mend its balance.
-
-    A lopsided cut is rewarded for volume at its own conductance, and again at the new one while
-    that falls fast (Dinkelbach's method, as in Lang and Rao's MQI).
-    """
-    split = split_of(level, side)
-    while True:
-        pull = abs(pull_of(split.weight, *split.volumes)) * (1 - MARGIN)
-        side = least_cut(level, split.side == split.smaller, pull) == split.smaller
-        if not pull:
-            break
-        found = split_of(level, side)
-        if found.cost(bounds) >= (0, FAST * split.conductance):
-            side = side if found.conductance < np.inf else split.side.copy()
-            break
-        split = found
-    move_vertices(level, side, bounds, ROUNDS)
-    return side

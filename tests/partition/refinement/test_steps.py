@@ -11,9 +11,11 @@ from scipy.sparse.csgraph import connected_components
 from gpucluster import as_graph, generators
 from gpucluster.partition.refinement.band import band_around
 from gpucluster.partition.refinement.bridges import best_bridge
+from gpucluster.partition.refinement.corridor import flow_side
 from gpucluster.partition.refinement.flow import least_cut
 from gpucluster.partition.refinement.levels import Level, coarsen
-from gpucluster.partition.refinement.moves import move_vertices
+from gpucluster.partition.refinement.moves import moved
+from gpucluster.partition.refinement.overlay import best_union
 from gpucluster.partition.refinement.search import refined
 from gpucluster.partition.refinement.split import Bounds, split_of
 
@@ -94,11 +96,11 @@ def test_a_band_is_the_graph_with_the_rest_of_each_part_merged(kernel_mode, entr
 def test_moves_meet_the_bounds_and_leave_fixed_vertices(seed):
     rng = np.random.default_rng(seed)
     level, side = random_level(rng, 60, fixed=[0, 59]), np.arange(60) < rng.integers(1, 59)
-    move_vertices(level, side, Bounds(20, 25), 2)
+    side = moved(level, side, Bounds(20, 25))
     assert 20 <= side.sum() <= 25
     assert (side[0], side[59]) == (True, False)
     before = split_of(level, side).conductance
-    move_vertices(level, side, Bounds(20, 25), 2)
+    side = moved(level, side, Bounds(20, 25))
     assert split_of(level, side).conductance <= before
 
 
@@ -115,6 +117,25 @@ def test_the_best_bridge_is_the_best_edge_whose_loss_splits_the_graph(kernel_mod
     conductance, side = best_bridge(level)
     assert conductance == pytest.approx(least)
     assert split_of(level, side).conductance == pytest.approx(least)
+
+
+def test_a_flow_keeps_within_bounds_that_rule_out_the_least_cut():
+    """The strip has a neck of one edge after column 20, and one of two edges after column 27."""
+    matrix = generators.grid(60, 6).to_scipy().tolil()
+    for vertex in [*range(120, 125), *range(162, 166)]:
+        matrix[vertex, vertex + 6] = matrix[vertex + 6, vertex] = 0
+    level, side = level_of(as_graph(matrix.tocsr())), np.arange(360) < 200
+    split = split_of(level, side)
+    band = band_around(level, side, split.boundary, 900, split.volumes, split.loads)
+    for bounds, weight in [(Bounds(), 1), (Bounds(150, 210), 2)]:
+        assert split_of(band.level, flow_side(band.level, band.labels, bounds)).weight == weight
+
+
+def test_an_overlay_finds_a_union_of_blocks_that_no_given_cut_is():
+    level, block = level_of(generators.ring_of_cliques(8, 6)), np.arange(48) // 6
+    sides = [np.isin(block, chosen) for chosen in ([1, 3, 5, 7], [2, 3, 6, 7], [0, 2, 3, 5])]
+    found = split_of(level, best_union(level, sides, Bounds()))
+    assert (found.weight, found.side.sum()) == (2, 24)
 
 
 def test_a_pinned_side_grows_to_its_cluster_within_a_limit():
