@@ -43,21 +43,20 @@ def sweep(layout: Layout, order: Array, allowed: Array | None = None) -> Sweep:
     """The prefix of least conductance, among those that a mask over the n − 1 prefixes allows."""
     backend, n = layout.backend, layout.n
     xp, rank = backend.xp, positions(order, n)
-    degree = xp.take(layout.degree, order)
-    running = xp.cumulative_sum(degree, axis=0)
-    middle = int(xp.count_nonzero(running[:-1] <= running[-1] / 2))
-    # The smaller side is the prefix up to the middle, and the suffix after it.
-    volume = xp.concat([running[:middle], _suffix_sums(degree, middle)])
+    volume, middle = _smaller_volumes(xp.take(layout.degree, order))
     empty = volume == 0
 
     def conductances(cap: float) -> Array:
         """Each cut is summed from the nearer end, with no edge counting for more than ``cap``."""
         change = backend.empty(n, xp.float64)
         _change_in_cut(n, *layout.matrix, rank, cap, change)
-        cut = xp.concat([xp.cumulative_sum(change[:middle], axis=0), _suffix_sums(change, middle)])
+        change[:middle] = xp.cumulative_sum(change[:middle], axis=0)
+        change[middle:-1] = _suffix_sums(change, middle)
+        cut = xp.abs(change[:-1])
         if bool(xp.any(empty)):
-            return xp.where(empty, xp.inf, xp.abs(cut)) / xp.where(empty, 1.0, volume)
-        return xp.abs(cut) / volume
+            return xp.where(empty, xp.inf, cut) / xp.where(empty, 1.0, volume)
+        cut /= volume
+        return cut
 
     def best_of(profile: Array) -> tuple[int, float]:
         best = int(xp.argmin(profile if allowed is None else xp.where(allowed, profile, xp.inf)))
@@ -82,6 +81,15 @@ def sweep(layout: Layout, order: Array, allowed: Array | None = None) -> Sweep:
             break
         best, least, error = rival, bound, float(doubt[rival])
     return Sweep(order, rank, profile, best + 1, least)
+
+
+def _smaller_volumes(degree: Array) -> tuple[Array, int]:
+    """Each cut's smaller volume, and up to which cut that is the prefix's."""
+    xp = backend_of(degree).xp
+    running = xp.cumulative_sum(degree, axis=0)
+    middle = int(xp.count_nonzero(running[:-1] <= running[-1] / 2))
+    running[middle:-1] = _suffix_sums(degree, middle)
+    return running[:-1], middle
 
 
 def _suffix_sums(values: Array, first: int) -> Array:

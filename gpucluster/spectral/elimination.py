@@ -47,9 +47,8 @@ class Elimination:
         """Coarse eigenvectors on the fine level, with the removed vertices' own rows solved too."""
         backend = self.fine.backend
         out = backend.zeros((self.fine.n, coarse.shape[1]), coarse.dtype)
-        self.prolong(coarse, out)
-        lag = 1 / backend.xp.take(self.fine.leak, self.removed)
-        self.substitute(coarse, lag, out * backend.asarray(values, coarse.dtype), out)
+        self.prolong(coarse * backend.asarray(values, coarse.dtype), out)
+        self.substitute(coarse, 1 / backend.xp.take(self.fine.leak, self.removed), out, out)
         return out
 
     def substitute(self, coarse: Array, inverse: Array, b: Array, out: Array) -> None:

@@ -57,13 +57,14 @@ class Problem:
     @cached_property
     def diagonal(self) -> Array:
         sums = row_sums(self.matrix)
-        return sums if self.singular else sums + self.shift
+        sums = sums if self.singular else sums + self.shift
+        return self.mass if bool(self.backend.xp.all(sums == self.mass)) else sums  # stored once
 
     @cached_property
     def total_mass(self) -> float:
         return float(self.backend.xp.sum(self.mass))
 
-    @cached_property
+    @property
     def leak(self) -> Array:
         """The μ of each vertex alone: for a coarse vertex, the conductance of those it holds."""
         return self.diagonal / self.mass

@@ -164,8 +164,8 @@ class _Run:
         final, xp = _leading(block, 1) if alone else block, problem.backend.xp
         final = replace(final, vectors=xp.astype(final.vectors, xp.float64))
         if alone and hierarchy is not None and final.values[0] < NARROW * problem.scale:
-            block = self._lifted(block)
-            return self._solution(self._smoothed(hierarchy, final), block)
+            skipped, final = list(self.skipped), self._smoothed(hierarchy, final)
+            return self._solution(final, replace(block, vectors=prolong(skipped, block.vectors)))
         if self.skipped:
             final = self._converge(_steps(problem, hierarchy, final.vectors), accuracy, self.tol)
             block = self._lifted(block)
