@@ -104,14 +104,13 @@ def _ranker(
         stop = _dense_stopper(graph, mass, rate)
     else:
         stop = _sparse_stopper(graph, mass, rate, tol / 2, width, reporting)
-    if bool(xp.all(walkable)):
-        return lambda starts: stop(starts / mass[:, None]) * mass[:, None]
     # A walker on an isolated vertex returns to the start at once, as in NetworkX.
     mass_kept = xp.where(walkable, mass, 1 - alpha)
 
     def rank(starts: Array) -> Array:
         ranks = stop(starts / mass[:, None]) * mass_kept[:, None]
-        return ranks / xp.sum(ranks, axis=0)
+        ranks /= xp.sum(ranks, axis=0)
+        return ranks
 
     return rank
 
