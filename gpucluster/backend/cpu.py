@@ -5,8 +5,9 @@ import os
 import struct
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -84,8 +85,13 @@ class Cpu(Backend):
         programs = [launch for launch in launches if isinstance(launch, _Program)]
         if not programs or len(programs) < len(launches):
             return super().chain(launches)
-        code, counters, threads, work, arrays = zip(*programs, strict=True)
-        return _Program(b"".join(code), sum(counters), max(threads), sum(work), arrays)
+        return _Program(
+            b"".join(program.code for program in programs),
+            sum(program.n_counters for program in programs),
+            max(program.threads for program in programs),
+            sum(program.work for program in programs),
+            programs,
+        )
 
     def _may_interpret(self, body: Callable[..., Any], args: Sequence[Any]) -> bool:
         # NumPy and numba round mixed float32 arithmetic differently, and results must repeat.
@@ -132,7 +138,8 @@ class _CopiedRows:
         self._block[index] = value
 
 
-class _Program(NamedTuple):
+@dataclass(slots=True)
+class _Program:
     """Compiled launches, in the form that ``team`` runs."""
 
     code: bytes

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,9 +14,12 @@ from . import gpu_sparse
 from .base import Array, Backend, Csr, Launch
 from .cuda import cuda_kernel
 from .dialect import Form
+from .session import logger
 
 BLOCK = 128
 """Threads in a CUDA block."""
+COMPILED_AFTER = 0.3
+"""A launch that takes this many seconds had to compile its kernel."""
 
 
 def _probe(i: int, out: Array) -> None:
@@ -87,7 +91,19 @@ class Gpu(Backend):
 
     def launcher(self, kernel: Any, blocks: int, args: tuple[Any, ...]) -> Launch:
         """A call that launches a ``cupyx.jit`` kernel."""
-        return functools.partial(kernel, (blocks,), (BLOCK,), args)
+        return functools.partial(_launch, kernel, blocks, args)
+
+
+def _launch(kernel: Any, blocks: int, args: tuple[Any, ...]) -> None:
+    started = time.perf_counter()
+    kernel((blocks,), (BLOCK,), args)
+    if time.perf_counter() - started > COMPILED_AFTER:
+        _say_compiling()
+
+
+@functools.cache
+def _say_compiling() -> None:
+    logger.warning("Compiling for this GPU. This takes a few minutes, on the first run only.")
 
 
 class _Replay:

@@ -77,7 +77,11 @@ def run(program: bytes, n_counters: int, threads: int, arrays: Any) -> None:
     """Run the launches. Each thread keeps ``arrays`` alive, even if the caller is interrupted."""
     work, give_way = _compiled()
     words, counters = np.frombuffer(program, np.int64), np.zeros(LINE * n_counters, np.int64)
+
+    def member(me: int, _kept_alive: Any = arrays) -> None:
+        work(words, counters, me, give_way)
+
     if threads == 1:
-        work(words, counters, 0, give_way)
+        member(0)
     else:
-        share_work(lambda me, _=arrays: work(words, counters, me, give_way), threads)
+        share_work(member, threads)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..backend import Csr, backend_of, execute
+from ..backend.session import session
 from ..errors import InputError
 from .core import Graph
 from .foreign import from_arrow, from_igraph, from_networkx, from_pandas
@@ -39,7 +40,9 @@ def as_graph(
     return _convert(data, columns, Rules(weights, min_weight, self_loops, symmetrize), copy=True)
 
 
-def borrow_graph(data: Any, *, require_symmetric: bool = False) -> Graph:
+def borrow_graph(
+    data: Any, *, threads: int | None = None, require_symmetric: bool = False
+) -> Graph:
     """Like :func:`as_graph`, for the length of one call: it may share the caller's arrays.
 
     A result that keeps the graph calls :func:`require_unchanged` before it reads it again.
@@ -47,7 +50,8 @@ def borrow_graph(data: Any, *, require_symmetric: bool = False) -> Graph:
     """
     if isinstance(data, Graph):
         return data
-    return _convert(data, None, Rules(require_symmetric=require_symmetric), copy=False)
+    with session(threads):
+        return _convert(data, None, Rules(require_symmetric=require_symmetric), copy=False)
 
 
 def _convert(data: Any, columns: Any, rules: Rules, *, copy: bool) -> Graph:

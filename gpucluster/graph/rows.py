@@ -70,7 +70,7 @@ def spread(values: Array, mask: Array, fill: Any) -> Array:
     xp = backend_of(mask).xp
     if values.shape[0] == mask.shape[0]:
         return values
-    place = xp.clip(xp.cumulative_sum(xp.astype(mask, xp.int64)) - 1, min=0)
+    place = xp.maximum(xp.cumulative_sum(xp.astype(mask, xp.int64)) - 1, 0)
     return xp.where(
         mask if values.ndim == 1 else mask[:, None], xp.take(values, place, axis=0), fill
     )

@@ -85,7 +85,7 @@ class Balance:
         xp, (low, high) = layout.backend.xp, self.within(layout)
         loads = xp.ones_like(layout.degree) if self.by_vertices else xp.take(layout.degree, order)
         held = xp.cumulative_sum(loads[:-1])
-        excess = xp.clip(xp.maximum(low - held, held - high), min=0.0)
+        excess = xp.maximum(xp.maximum(low - held, held - high), 0.0)
         return excess == xp.min(excess)
 
     def holds(self, side: np.ndarray) -> bool:

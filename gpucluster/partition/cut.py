@@ -41,7 +41,7 @@ def spectral_cut(
     Each side holds at least ``min_share`` (0 to 0.5) of the volume, or of the vertices with
     ``balance="vertices"``. Without ``refine``, the cut is the second eigenvector's sweep.
     """
-    graph = borrow_graph(graph)
+    graph = borrow_graph(graph, threads=threads)
     require_two_sides(graph)
     settings = Settings(solver, tol, max_iter, seed)
 
@@ -89,7 +89,7 @@ def refine_cut(
     ``mask`` is a boolean mask or a collection of vertex names. A cut that does not meet
     ``min_share`` is first brought within it, whatever that costs.
     """
-    graph = borrow_graph(graph)
+    graph = borrow_graph(graph, threads=threads)
     require_two_sides(graph)
     mask, seed = to_host(graph.naming.mask(mask)), Settings(seed=seed).seed
 

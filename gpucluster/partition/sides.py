@@ -22,7 +22,7 @@ def conductance(
     progress: Progress | None = None,
 ) -> float:
     """w(S, V∖S) / min(vol S, vol V∖S), for a set S given by vertex names or as a mask."""
-    graph = borrow_graph(graph)
+    graph = borrow_graph(graph, threads=threads)
     graph.require_edges()
     mask = graph.naming.mask(vertices)
 

@@ -146,7 +146,7 @@ def sweep_cut(
     ``scores`` has a number for each vertex, in the order of ``graph.names``. The result is the
     side of smaller volume, and its ``profile`` holds the conductance of every prefix.
     """
-    graph = borrow_graph(graph)
+    graph = borrow_graph(graph, threads=threads)
     require_two_sides(graph)
     scores = _checked_scores(graph, scores)
 

@@ -67,7 +67,9 @@ def eigenpairs(
     The eigenvalue 1 repeats once for each component. Isolated vertices have entries of 0.
     """
     settings = Settings(solver, tol, max_iter, seed)
-    return _eigenpairs(borrow_graph(graph), k, settings, VECTOR_TOL, backend, threads, progress)
+    return _eigenpairs(
+        borrow_graph(graph, threads=threads), k, settings, VECTOR_TOL, backend, threads, progress
+    )
 
 
 def fiedler_vector(graph: Any, **options: Any) -> Array:
@@ -94,7 +96,9 @@ def spectral_gap(
 ) -> float:
     """1 − λ₂ of the lazy walk, to 0.1% by default. It is 0 if the graph is disconnected."""
     settings = Settings(solver, tol, max_iter, seed)
-    pairs = _eigenpairs(borrow_graph(graph), 2, settings, GAP_TOL, backend, threads, progress)
+    pairs = _eigenpairs(
+        borrow_graph(graph, threads=threads), 2, settings, GAP_TOL, backend, threads, progress
+    )
     return float(pairs.gaps[1])
 
 

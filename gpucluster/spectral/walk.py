@@ -50,7 +50,7 @@ def walk(
     ``start`` is a vertex, a mapping from vertices to weights, or an array with a weight for each
     vertex. Weights are scaled to sum to 1.
     """
-    graph = borrow_graph(graph)
+    graph = borrow_graph(graph, threads=threads)
     graph.require_edges()
     if not isinstance(steps, Integral) or steps < 0:
         raise InputError(f"steps must be a whole number of at least 0, not {steps!r}.")

@@ -69,7 +69,7 @@ def local_clusters(
     progress: Progress | None = None,
 ) -> list[Cut]:
     """:func:`local_cluster` for each entry of ``seeds``, in order, on all cores."""
-    graph = borrow_graph(graph)
+    graph = borrow_graph(graph, threads=threads)
     graph.require_edges()
     if max_volume is not None and not (isinstance(max_volume, Real) and float(max_volume) > 0):
         raise InputError(f"max_volume must be a positive number, not {max_volume!r}.")

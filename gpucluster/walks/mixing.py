@@ -101,7 +101,7 @@ def mixing_time(
     It is exact on up to 2,048 vertices, and measured on more. ``exact`` overrides that choice.
     The solver's options are those of :func:`spectral_cut`.
     """
-    graph = borrow_graph(graph)
+    graph = borrow_graph(graph, threads=threads)
     require_two_sides(graph)
     settings = Settings(solver, tol, max_iter, seed)
     if not (isinstance(epsilon, Real) and LEAST_EPSILON <= float(epsilon) < 1):

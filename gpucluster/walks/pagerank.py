@@ -44,7 +44,7 @@ def personalized_pagerank(
         starts: many such starts at once. The result then has a column for each.
         tol: how far a result may be from the truth, summed over all vertices.
     """
-    graph = borrow_graph(graph, require_symmetric=True)
+    graph = borrow_graph(graph, threads=threads, require_symmetric=True)
     graph.require_edges()
     if not (isinstance(alpha, Real) and 0 <= float(alpha) < 1):
         raise InputError(f"alpha must be at least 0 and less than 1, not {alpha!r}.")

@@ -71,7 +71,7 @@ def spectral_clusterings(
     A k whose eigenvectors sit on dangling trees takes further solves, which the others share.
     """
     settings, ks = Settings(solver, tol, max_iter, seed), _checked_counts(ks)
-    graph = borrow_graph(graph)
+    graph = borrow_graph(graph, threads=threads)
     graph.require_edges()
     shift = _checked_regularization(regularization, graph)
 

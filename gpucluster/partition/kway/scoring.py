@@ -26,7 +26,7 @@ def score(
     gives. −1 leaves a vertex out. The result lists the clusters in the order of their labels,
     which it keeps as ``cluster_names``.
     """
-    graph = borrow_graph(graph)
+    graph = borrow_graph(graph, threads=threads)
     graph.require_edges()
     names, numbers = _numbered(graph, _in_row_order(graph, labels))
 
