@@ -1,7 +1,7 @@
 """Bottlenecks and clusters of a graph from its lazy random walk, on a GPU or on CPU threads."""
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .errors import BackendError, ConvergenceError, GpuclusterError, InputError, MissingPackageError
 from .graph import Graph, as_graph, generators, image_graph, knn_graph
@@ -28,6 +28,10 @@ from .spectral import (
     walk,
 )
 from .walks import Mixing, local_cluster, local_clusters, mixing_time, personalized_pagerank
+
+if TYPE_CHECKING:
+    from . import plot as plot
+    from .estimator import SpectralClustering as SpectralClustering
 
 __all__ = [
     "BackendError",

@@ -26,7 +26,7 @@ TREE_POINTS = 100
 """A tree beats the blocks once there are this many points for each of the 2^d orthants."""
 TREE_ALWAYS = 20_000
 """Up to this many coordinates the tree is used in any dimension, which spares compiling."""
-CPU_TILE, GPU_TILE = (256, 1024), (2**17, 2048)
+CPU_TILE, GPU_TILE = (256, 1024), (2**17, 1024)
 """Queries and candidates in a block of products. It should fit a core's cache, or fill a GPU."""
 
 
