@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..graph import Graph
 from ..graph.ids import as_array
 from ..graph.layout import RENUMBER_FROM, fast_layout
+from ..spectral.eigen import fix_signs
 from ..spectral.problem import Problem
 from ..spectral.solve import Settings, solve
 
@@ -81,7 +82,7 @@ def _eigenvectors(graph: Graph, count: int, tau: float) -> np.ndarray:
         first = int(not problem.singular)
         wanted = min((2 if mesh else count) + first, problem.n_modes)
         modes = solve(problem, wanted, Settings(), tol=TOL, spare=1, polish=False).modes
-        vectors = to_host(layout.restore(modes.vectors)).astype(np.float64)
+        vectors = to_host(layout.restore(fix_signs(modes.vectors, layout.ids))).astype(np.float64)
         # Dividing by the vector of one sign undoes the regularised walk's decay at the fringe.
         return vectors[:, 1:] / (np.abs(vectors[:, :1]) + 1e-12) if first else vectors
 
