@@ -20,15 +20,17 @@ ANGLES, SPANS = 12, (1.0, 0.5, 0.2, 0.05)
 
 def best_mixtures(layout: Layout, block: Modes) -> tuple[np.ndarray, list[int]]:
     """A rotation with a row for each vector of the block, and which of its rows are mixtures."""
-    rotation = np.eye(len(block.values))
+    steps, values, degree = _sample(layout, block.vectors)
+    # Rounding picks each vector's sign, so without this the backends would part ways.
+    signs = np.where(values.sum(axis=1, keepdims=True) < 0, -1.0, 1.0)
     repeated = block.values <= REPEATED * block.values[0]
-    if repeated.sum() > 1:
-        steps, values, degree = _sample(layout, block.vectors)
-        mixed = np.flatnonzero(repeated & (np.abs(values).mean(axis=1) > SPREAD * degree))
-        if len(mixed) > 1:
-            rotation[np.ix_(mixed, mixed)] = _least_variation(steps[mixed], values[mixed])
-            return rotation, mixed.tolist()
-    return rotation, []
+    mixed = np.flatnonzero(repeated & (np.abs(values).mean(axis=1) > SPREAD * degree))
+    rotation = np.eye(len(signs))
+    if len(mixed) < 2:
+        return rotation * signs.T, []
+    turned = _least_variation((signs * steps)[mixed], (signs * values)[mixed])
+    rotation[np.ix_(mixed, mixed)] = turned
+    return rotation * signs.T, mixed.tolist()
 
 
 def _sample(layout: Layout, vectors: Array) -> tuple[np.ndarray, np.ndarray, float]:

@@ -1,6 +1,7 @@
 """The default cut, against closed forms, brute force and the sweep that it starts from."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 import gpucluster
 from gpucluster import Graph, InputError, generators, refine_cut, spectral_cut
 from gpucluster.partition.refinement import search
+from gpucluster.spectral.solve import solve
 
 
 def phi(matrix, mask):
@@ -126,13 +128,26 @@ def test_planted_blocks_are_shared_out_evenly(seed):
         lambda: generators.mesh(45_000),
         lambda: generators.roads(25_000),
         lambda: generators.planted_blocks(5_000, 6, degree=5, exponent=2.5).largest_component(),
+        lambda: generators.planted_blocks(8_000, 8, degree=16, mixing=0.15),
     ],
-    ids=["mesh", "roads", "power-law"],
+    ids=["mesh", "roads", "power-law", "blocks"],
 )
 def test_the_backends_give_the_same_cut(build, min_share, gpu_backend):
     graph = build()
     cpu, gpu = (spectral_cut(graph, min_share=min_share, backend=b) for b in ("numpy", gpu_backend))
     assert np.array_equal(cpu.mask, gpu.mask)
+
+
+def test_the_cut_does_not_depend_on_the_signs_of_the_eigenvectors(monkeypatch):
+    def flipped(*args, **options):
+        solution = solve(*args, **options)
+        vectors = solution.block.vectors * np.float32([-1, -1, 1, -1])
+        return replace(solution, block=replace(solution.block, vectors=vectors))
+
+    graph = generators.planted_blocks(8_000, 12, degree=8, mixing=0.2)
+    plain = spectral_cut(graph)
+    monkeypatch.setattr(gpucluster.partition.cut, "solve", flipped)
+    assert np.array_equal(spectral_cut(graph).mask, plain.mask)
 
 
 def test_the_cut_does_not_depend_on_the_threads():
