@@ -6,11 +6,12 @@ layers are avoided: OpenMP kills a forked child, and workqueue aborts under conc
 
 import contextlib
 import functools
+import gc
 import hashlib
 import inspect
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numba
@@ -69,7 +70,7 @@ def compile_kernel(body: Callable[..., Any], lanes: int, kinds: Sequence[Any]) -
 
 
 def _compile(body: Any, function: Any, signature: Any, variant: Any, **options: bool) -> Any:
-    with global_compiler_lock:
+    with global_compiler_lock, _without_collection():
         dispatcher = numba.njit(**OPTIONS, **options)(function)
         # numba names its cache files after the function. It would not notice an edit in another
         # module, and processes that store two variants under one name at once can swap their code.
@@ -85,6 +86,18 @@ def _compile(body: Any, function: Any, signature: Any, variant: Any, **options: 
             _count_compile_time(time.perf_counter() - started)
         _dispatchers.append(dispatcher)
     return dispatcher.overloads[signature]
+
+
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """numba makes so many small objects that collecting would take an eighth of its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _count_compile_time(seconds: float) -> None:

@@ -49,7 +49,16 @@ class Vector(types.Type):
         super().__init__(f"Vector({dtype}, {count})")
 
 
-register_model(Raw)(models.ArrayModel)
+DATA, SHAPE, STRIDES = range(3)
+
+
+@register_model(Raw)
+class _RawModel(models.StructModel):
+    def __init__(self, manager: Any, raw: Raw) -> None:
+        sizes = types.UniTuple(types.int64, raw.ndim)
+        super().__init__(
+            manager, raw, [("data", types.voidptr), ("shape", sizes), ("strides", sizes)]
+        )
 
 
 @infer_getattr
@@ -62,7 +71,7 @@ class _RawAttributes(AttributeTemplate):
 
 @lower_getattr(Raw, "shape")
 def _shape(context: Any, builder: Any, raw: Raw, array: Any) -> Any:
-    shape = cgutils.create_struct_proxy(raw)(context, builder, value=array).shape
+    shape = builder.extract_value(array, SHAPE)
     return builder.insert_value(shape, I64(raw.row), 1) if raw.ndim == 2 and raw.row else shape
 
 
@@ -81,10 +90,11 @@ class _VectorModel(models.PrimitiveModel):
 
 def _adapt(context: Any, builder: Any, raw: Raw, obj: Any) -> Any:
     """The Raw view of a NumPy array."""
-    array = cgutils.create_struct_proxy(raw)(context, builder)
+    array = cgutils.create_struct_proxy(types.Array(raw.dtype, raw.ndim, "A"))(context, builder)
     fields = builder.bitcast(array._getpointer(), cgutils.voidptr_t)
     context.get_python_api(builder).numba_array_adaptor(obj, fields)
-    return array._getvalue()
+    data = builder.bitcast(array.data, cgutils.voidptr_t)
+    return cgutils.make_anonymous_struct(builder, [data, array.shape, array.strides])
 
 
 @unbox(Raw)
@@ -109,7 +119,6 @@ def _loaded(array: Any, index: Any) -> Any:
 
 
 def _address(context: Any, builder: Any, raw: Raw, index_type: Any, array: Any, index: Any) -> Any:
-    array = cgutils.create_struct_proxy(raw)(context, builder, value=array)
     parts = [(index_type, index)]
     if isinstance(index_type, types.BaseTuple):
         parts = list(zip(index_type, cgutils.unpack_tuple(builder, index), strict=True))
@@ -120,9 +129,9 @@ def _address(context: Any, builder: Any, raw: Raw, index_type: Any, array: Any, 
         else:
             value = context.cast(builder, value, kind, types.int64)
             packed = I64(size if axis else size * raw.row)
-            stride = packed if raw.row else builder.extract_value(array.strides, axis)
+            stride = packed if raw.row else builder.extract_value(array, [STRIDES, axis])
         offset = builder.add(offset, builder.mul(value, stride))
-    address = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
+    address = builder.gep(builder.extract_value(array, DATA), [offset])
     element = _element(raw, index_type) or raw.dtype
     return builder.bitcast(address, context.get_data_type(element).as_pointer())
 
