@@ -12,6 +12,9 @@ from .levels import Level
 
 TOL = 0.5
 """The default ``tol``. It gives each 1 − λ to about 3%, and refinement makes up for the rest."""
+PROJECTION_TOL = 0.9
+"""The same where the vectors are too few for the clusters. Any mixture of the leading ones serves
+then, and telling them apart would take most of the time."""
 BUDGET, FEWEST, MOST = 2.5e8, 31, 255
 """A solve costs vertices × vectors². Past this budget, k clusters make do with fewer than k
 vectors, within these limits: a random projection keeps clusters apart nearly as well."""
@@ -61,8 +64,9 @@ def embed(level: Level, count: int, regularization: float, settings: Settings) -
     problem, backend, failure = level.problem(regularization), level.backend, None
     values, vectors = np.zeros(0), backend.zeros((level.n, 0), backend.xp.float64)
     if wanted := min(count, affordable(level.n)) - problem.singular:
+        tol = TOL if min(count, level.n) <= affordable(level.n) else PROJECTION_TOL
         try:
-            modes = solve(problem, wanted, settings, tol=TOL, spare=1, polish=False).modes
+            modes = solve(problem, wanted, settings, tol=tol, spare=1, polish=False).modes
         except ConvergenceError as error:
             modes, failure = error.partial.modes, str(error)
         values, vectors = np.maximum(modes.values, 0), modes.vectors
