@@ -65,8 +65,10 @@ def embed(level: Level, count: int, regularization: float, settings: Settings) -
     values, vectors = np.zeros(0), backend.zeros((level.n, 0), backend.xp.float64)
     if wanted := min(count, affordable(level.n)) - problem.singular:
         tol = TOL if min(count, level.n) <= affordable(level.n) else PROJECTION_TOL
+        # Where neighbours lie far apart, each pass over a row counts, and one takes 16 columns.
+        spare = 1 if level.geometric or wanted < 8 else 16 - wanted % 16
         try:
-            modes = solve(problem, wanted, settings, tol=tol, spare=1, polish=False).modes
+            modes = solve(problem, wanted, settings, tol=tol, spare=spare, polish=False).modes
         except ConvergenceError as error:
             modes, failure = error.partial.modes, str(error)
         values, vectors = np.maximum(modes.values, 0), modes.vectors
