@@ -14,6 +14,9 @@ from .embedding import FEWEST, affordable
 from .result import Clustering
 from .sharing import Clusterer
 
+STRONGEST = 10_000
+"""The most regularisation, in mean degrees, that leaves the eigenvalues far enough apart."""
+
 
 def spectral_clustering(
     graph: Any,
@@ -101,4 +104,10 @@ def _checked_regularization(value: Any, graph: Graph) -> float | None:
         return None
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < np.inf:
         raise InputError(f"regularization must be 'auto' or a number of at least 0, not {value!r}.")
+    mean_degree = graph.volume / graph.n_vertices
+    if float(value) / graph.unit > STRONGEST * mean_degree:
+        raise InputError(
+            f"regularization must be at most {STRONGEST:,} times the mean degree, which is "
+            f"{mean_degree * graph.unit:.4g}, or it hides the edges. Try that mean, or 'auto'."
+        )
     return float(value) / graph.unit

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...backend import Array, to_host
 from ...errors import ConvergenceError
+from ...spectral.problem import Modes, Problem
 from ...spectral.solve import Settings, solve
 from .levels import Level
 
@@ -15,6 +16,8 @@ TOL = 0.5
 PROJECTION_TOL = 0.9
 """The same where the vectors are too few for the clusters. Any mixture of the leading ones serves
 then, and telling them apart would take most of the time."""
+FAINT, FAINTEST = 0.1, 1e-4
+"""Values of μ this close to 1 are solved for again, more tightly the closer they are, to a limit."""
 BUDGET, FEWEST, MOST = 2.5e8, 31, 255
 """A solve costs vertices × vectors². Past this budget, k clusters make do with fewer than k
 vectors, within these limits: a random projection keeps clusters apart nearly as well."""
@@ -65,10 +68,8 @@ def embed(level: Level, count: int, regularization: float, settings: Settings) -
     values, vectors = np.zeros(0), backend.zeros((level.n, 0), backend.xp.float64)
     if wanted := min(count, affordable(level.n)) - problem.singular:
         tol = TOL if min(count, level.n) <= affordable(level.n) else PROJECTION_TOL
-        # Where neighbours lie far apart, each pass over a row counts, and one takes 16 columns.
-        spare = 1 if level.geometric or wanted < 8 else 16 - wanted % 16
         try:
-            modes = solve(problem, wanted, settings, tol=tol, spare=spare, polish=False).modes
+            modes = _resolved(problem, wanted, settings, tol)
         except ConvergenceError as error:
             modes, failure = error.partial.modes, str(error)
         values, vectors = np.maximum(modes.values, 0), modes.vectors
@@ -76,3 +77,15 @@ def embed(level: Level, count: int, regularization: float, settings: Settings) -
         values = np.concatenate([[0.0], values])
         vectors = backend.xp.concat([backend.full((level.n, 1), 1, vectors.dtype), vectors], axis=1)
     return Embedding(level, places, regularization, values, vectors, failure)
+
+
+def _resolved(problem: Problem, count: int, settings: Settings, tol: float) -> Modes:
+    """Modes that are accurate beside their distance from μ = 1, around which noise gathers."""
+    # Where neighbours lie far apart, each pass over a row counts, and one takes 16 columns.
+    spare = 1 if problem.geometric or count < 8 else 16 - count % 16
+    modes = solve(problem, count, settings, tol=tol, spare=spare, polish=False).modes
+    contrast = abs(1 - float(modes.values[(count - 1) // 2]))
+    if contrast < FAINT and settings.tol is None:
+        tol *= math.sqrt(max(contrast, FAINTEST))
+        modes = solve(problem, count, settings, tol=tol, spare=spare, polish=False).modes
+    return modes

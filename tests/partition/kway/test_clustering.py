@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 import scipy.sparse as sp
+import scipy.spatial
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -245,7 +246,30 @@ def test_a_bad_k_is_refused(k):
         spectral_clustering(RING, k)
 
 
-@pytest.mark.parametrize("tau", [-1, np.nan, np.inf, "mean", None, True])
+@pytest.mark.parametrize("tau", [-1, np.nan, np.inf, 1e300, "mean", None, True])
 def test_a_bad_regularization_is_refused(tau):
     with pytest.raises(InputError, match="regularization must be"):
         spectral_clustering(RING, 2, regularization=tau)
+
+
+def faint_blocks():
+    chance = np.where(np.arange(2400) % 3 == np.arange(2400)[:, None] % 3, 0.53, 0.47)
+    return np.triu(np.random.default_rng(0).random(chance.shape) < chance, 1)
+
+
+def flat_kernel():
+    points = np.random.default_rng(0).normal(size=(900, 30)) + 7 * np.eye(30)[np.arange(900) % 3]
+    return np.exp(-1e-4 * scipy.spatial.distance.cdist(points, points, "sqeuclidean"))
+
+
+@pytest.mark.parametrize(
+    ("build", "tau"),
+    [
+        (faint_blocks, "auto"),
+        (flat_kernel, "auto"),
+        (lambda: generators.planted_blocks(3000, 3, mixing=0.4), 10_000),
+    ],
+)
+def test_clusters_are_found_where_all_eigenvalues_lie_close(build, tau):
+    labels = spectral_clustering(build(), 3, regularization=tau).labels
+    assert agreement(labels, np.arange(len(labels)) % 3) > 0.9
