@@ -73,6 +73,11 @@ def pytest_make_collect_report(collector):
     return report
 
 
+def pytest_make_parametrize_id(val, argname):
+    """A file's bytes make a poor name, and an archive's differ from one worker to the next."""
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_collection_modifyitems(config, items):
     """A run is for the real GPU alone, or for whatever this machine has."""
     real = {item for item in items if item.get_closest_marker("real_gpu")}

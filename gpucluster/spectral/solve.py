@@ -30,6 +30,9 @@ NARROW = 0.02
 EVEN_MASS = 1e-6
 """A random start is huge at a vertex lighter than this, relative to the mean, and its error would
 linger there unseen. So such graphs start from the coarsest level."""
+TWINS = 1.02
+"""Eigenvalues this close are told apart afresh at the end, or rounding in the inner products that
+were carried along would mix their vectors differently on each backend."""
 LONG_ROWS = 8
 """With more entries a row, a sparse product costs more than combining blocks does."""
 SINGLE_GAP, SINGLE_MASS, SINGLE_ACCURACY = 1e-8, 1e-14, 1e-6
@@ -150,6 +153,8 @@ class _Run:
         preconditioner = multigrid_preconditioner(hierarchy, width, dtype)
         start = coarse_start(hierarchy, preconditioner, self.count if polish else 1, self.seed)
         block = self._converge(lobpcg(hierarchy.finest, start, preconditioner), rough, None)
+        if width > 1 and block.values[1] < TWINS * block.values[0]:
+            block = next(lobpcg(hierarchy.finest, block.vectors, preconditioner))
         del start, preconditioner
         return self._polished(hierarchy.finest, hierarchy, block, polish)
 
