@@ -209,7 +209,6 @@ def test_headers_columns_and_weights(read, edges_of, text, options, expected):
         (zipped(a=CLEAN, b=CLEAN), "one data file, but has: a, b"),
         (zipped(**{"[Content_Types].xml": ""}), "Save it as CSV"),
     ],
-    ids=lambda value: repr(value)[:40],
 )
 def test_refusals_name_the_file_and_the_cause(read, text, message):
     with pytest.raises(InputError, match=f"graph.txt: .*{message}"):
