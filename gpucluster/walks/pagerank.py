@@ -11,6 +11,7 @@ from ..errors import ConvergenceError, InputError
 from ..graph import Graph, borrow_graph
 from ..graph.layout import fast_layout
 from ..spectral.problem import Problem
+from ..spectral.solve import Settings
 from ..spectral.walk import start_distribution
 from .exact import dense_weights
 from .resolvent import Resolvent
@@ -31,6 +32,8 @@ def personalized_pagerank(
     starts: Iterable[Any] | None = None,
     alpha: float = 0.85,
     tol: float = 1e-9,
+    max_iter: int | None = None,
+    seed: int = 0,
     backend: str | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -43,6 +46,7 @@ def personalized_pagerank(
             vertex. With none, every vertex weighs the same, which is ordinary PageRank.
         starts: many such starts at once. The result then has a column for each.
         tol: how far a result may be from the truth, summed over all vertices.
+        max_iter: the budget of each iterative solve.
     """
     graph = borrow_graph(graph, threads=threads, require_symmetric=True)
     graph.require_edges()
@@ -50,6 +54,7 @@ def personalized_pagerank(
         raise InputError(f"alpha must be at least 0 and less than 1, not {alpha!r}.")
     if not (isinstance(tol, Real) and LEAST_TOL <= float(tol) < 1):
         raise InputError(f"tol must be at least {LEAST_TOL} and less than 1, not {tol!r}.")
+    settings = Settings(tol=float(tol), max_iter=max_iter, seed=seed)
     listed = [start] if starts is None else _listed(start, starts)
     width = 1 if len(listed) == 1 else 4 if len(listed) <= 4 else BATCH
     if len(listed) > width:  # refuse a bad start before the long work
@@ -57,7 +62,7 @@ def personalized_pagerank(
             _distribution(graph, entry)
 
     def job(moved: Graph) -> Array:
-        home, rank = moved.home, _ranker(moved, float(alpha), float(tol), width, starts is None)
+        home, rank = moved.home, _ranker(moved, float(alpha), settings, width, starts is None)
         ranks = graph.home.empty((graph.n_vertices, len(listed)), graph.home.xp.float64)
         for first in range(0, len(listed), width):
             report("Ranking", first / len(listed))
@@ -92,7 +97,7 @@ def _distribution(graph: Graph, start: Any) -> np.ndarray:
 
 
 def _ranker(
-    graph: Graph, alpha: float, tol: float, width: int, reporting: bool
+    graph: Graph, alpha: float, settings: Settings, width: int, reporting: bool
 ) -> Callable[[Array], Array]:
     """The function from a block of start distributions to their PageRank."""
     if 2 * alpha <= LEAST_TOL:
@@ -103,7 +108,7 @@ def _ranker(
     if graph.n_vertices <= DENSE and rate > LONG_WALK:
         stop = _dense_stopper(graph, mass, rate)
     else:
-        stop = _sparse_stopper(graph, mass, rate, tol / 2, width, reporting)
+        stop = _sparse_stopper(graph, mass, rate, settings, width, reporting)
     # A walker on an isolated vertex returns to the start at once, as in NetworkX.
     mass_kept = xp.where(walkable, mass, 1 - alpha)
 
@@ -116,25 +121,35 @@ def _ranker(
 
 
 def _dense_stopper(graph: Graph, mass: Array, rate: float) -> Callable[[Array], Array]:
-    backend = graph.home
-    moves = dense_weights(graph.adjacency) / backend.to_host(mass)[:, None]
-    operator = np.diag(moves.sum(axis=1) + rate) - moves
-    return lambda block: backend.asarray(np.linalg.solve(operator, rate * backend.to_host(block)))
+    """It solves for the probabilities. Densities span as many digits as the degrees do, and the
+    largest one's rounding would swamp the rest."""
+    backend, degree = graph.home, graph.home.to_host(mass)[:, None]
+    moves = dense_weights(graph.adjacency) / degree
+    operator = np.diag(moves.sum(axis=1) + rate) - moves.T
+
+    def stop(densities: Array) -> Array:
+        starts = backend.to_host(densities) * degree
+        return backend.asarray(np.linalg.solve(operator, rate * starts) / degree)
+
+    return stop
 
 
 def _sparse_stopper(
-    graph: Graph, mass: Array, rate: float, tol: float, width: int, reporting: bool
+    graph: Graph, mass: Array, rate: float, settings: Settings, width: int, reporting: bool
 ) -> Callable[[Array], Array]:
     layout, xp = fast_layout(graph), graph.home.xp
     multigrid = rate < LONG_WALK and layout.geometric and layout.components.count == 1
-    walk = Problem.of(layout, seed=0, mass=layout.arrange(mass))
-    resolvent = Resolvent(walk, rate, width, multigrid=multigrid)
+    walk = Problem.of(layout, seed=settings.seed, mass=layout.arrange(mass))
+    resolvent = Resolvent(walk, rate, width, multigrid=multigrid, max_iter=settings.max_iter)
+    tol = (settings.tol or LEAST_TOL) / 2
 
     def stop(densities: Array) -> Array:
         try:
             stopped = resolvent(layout.arrange(densities), tol, "Ranking" if reporting else None)
         except ConvergenceError as error:
-            raise ConvergenceError(f"{error} Use a lower alpha or a higher tol.") from None
+            raise ConvergenceError(
+                f"{error} Use a lower alpha, or raise tol or max_iter."
+            ) from None
         return layout.restore(xp.maximum(stopped, 0.0))
 
     return stop

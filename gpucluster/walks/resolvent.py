@@ -42,10 +42,18 @@ class Resolvent:
     """
 
     def __init__(
-        self, walk: Problem, rate: float, width: int, *, multigrid: bool, single: bool = False
+        self,
+        walk: Problem,
+        rate: float,
+        width: int,
+        *,
+        multigrid: bool,
+        single: bool = False,
+        max_iter: int | None = None,
     ) -> None:
         self._problem = problem = replace(walk, shift=rate * walk.mass, singular=False)
         self._rate, self._multigrid = rate, multigrid
+        self._budget = max_iter or (MOST_CYCLES if multigrid else MOST_ITERATIONS)
         backend, n = problem.backend, problem.n
         xp, rows = backend.xp, backend.serial_rows
         self.dtype = dtype = xp.float32 if single else xp.float64
@@ -73,7 +81,7 @@ class Resolvent:
         self._x[...] = 0.0
         energy, error = np.zeros(densities.shape[1]), self._error()
         allowed = tol * error
-        for _ in range(MOST_CYCLES if self._multigrid else MOST_ITERATIONS):
+        for _ in range(self._budget):
             if not np.isfinite(error).all():
                 break
             # Each column stops for itself, so that its result owes nothing to the others.

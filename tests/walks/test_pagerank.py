@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import gpucluster
 from gpucluster import ConvergenceError, InputError, generators, personalized_pagerank
-from gpucluster.walks import pagerank, resolvent
+from gpucluster.walks import pagerank
 from tests import cases
 
 
@@ -135,7 +135,14 @@ def test_bad_options_are_refused(options, message):
         personalized_pagerank(cases.cliques(1), **options)
 
 
-def test_running_out_of_iterations_raises(monkeypatch):
-    monkeypatch.setattr(resolvent, "MOST_ITERATIONS", 3)
+def test_running_out_of_iterations_raises():
     with pytest.raises(ConvergenceError, match="alpha"):
-        personalized_pagerank(generators.grid(20, 20), 0)
+        personalized_pagerank(generators.grid(20, 20), 0, max_iter=3)
+
+
+@pytest.mark.parametrize("digits", [12, 24, 100])
+def test_weights_may_span_many_digits(digits, method):
+    for seed in range(5):
+        weights = 10 ** (digits * np.random.default_rng(seed).random(59))
+        path = gpucluster.Graph.from_edges(np.arange(59), np.arange(1, 60), weights)
+        assert error(personalized_pagerank(path), direct(path, np.ones(60))) < 1e-9
