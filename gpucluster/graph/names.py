@@ -109,6 +109,10 @@ class Names:
         """A boolean mask over the rows, from names or from such a mask on any backend."""
         if isinstance(vertices, str) or not isinstance(vertices, Iterable):
             raise InputError(f"Give a collection of vertices or a mask, not {vertices!r}.")
+        if isinstance(vertices, dict):
+            if not all(isinstance(value, bool | np.bool_) for value in vertices.values()):
+                raise InputError("A dict of vertices must hold True or False for each.")
+            vertices = self.in_order(vertices)
         if hasattr(vertices, "to_numpy"):
             vertices = self.in_row_order(vertices)
         if not hasattr(vertices, "dtype"):

@@ -80,3 +80,13 @@ def test_a_pandas_mask_is_read_by_name_not_position():
 def test_what_is_no_set_of_vertices_is_refused(given, cause):
     with pytest.raises(InputError, match=cause):
         Names(range(4)).mask(given)
+
+
+def test_a_dict_is_a_mask_by_name_and_not_its_keys(names):
+    listed = names.array.tolist()
+    by_name = {name: name == listed[1] for name in reversed(listed)}
+    assert names.mask(by_name).tolist() == [False, True, False, False, False]
+    with pytest.raises(InputError, match="each vertex needs one"):
+        names.mask({listed[0]: True, listed[1]: False})
+    with pytest.raises(InputError, match="True or False"):
+        names.mask({listed[0]: 1, listed[1]: 0})
