@@ -17,6 +17,8 @@ FEW_WORDS = 5
 TYPED_BY_HAND = 50_000
 """Among more names than this, looking for two spellings of one is not worth its time."""
 
+_ARROWS = {"--", "->", "<-", "<->", "-->", "=>", "→"}
+_OPENED, _CLOSED = re.compile(r"[(\[{][^()\[\]{}]+"), re.compile(r"[)\]}],?$")
 _NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?([eE][+-][0-9]+)?")
 
 
@@ -31,6 +33,8 @@ def refuse_lookalike_layout(text: bytes, header: list[str] | None, body: list[li
             "This looks like an adjacency matrix, not a list of edges. Load it with pandas or "
             "NumPy and pass it to as_graph, or use --columns 1,2 if it is a list of edges."
         )
+    if header is None and len(body) > 1:
+        _refuse_punctuation(body)
     first, second, third = (set(column(body, k)) for k in range(3))
     counted = column(body, 0) in ([str(k + start) for k in range(len(body))] for start in (0, 1))
     if header is None and counted and second & third and not any(map(is_number, second | third)):
@@ -39,10 +43,29 @@ def refuse_lookalike_layout(text: bytes, header: list[str] | None, body: list[li
             "Say where the ends are, with --columns 2,3 or --columns 1,2."
         )
     named = not any(map(is_number, second)) and (header is None or len(second) < len(third))
-    if named and len(first & third) > 1 and not second & (first | third):
+    signs = header is None and second <= _ARROWS and "" not in third
+    one_verb = header is None and len(second) == 1 < len(third) and not any(map(is_number, third))
+    if signs or (named and (len(first & third) > 1 or one_verb) and not second & (first | third)):
         raise InputError(
             "Column 2 seems to name a relation between the vertices in columns 1 and 3. "
             "Say where the ends are, with --columns 1,3 or --columns 1,2."
+        )
+
+
+def _refuse_punctuation(body: list[list[str]]) -> None:
+    """Marks that belong to the layout would stick to the ids, and split each vertex in two."""
+    inner = body[1:-1] or body  # a list's own brackets are on its first and last lines
+    if all(_OPENED.fullmatch(cells[0]) and _CLOSED.search("".join(cells[1:])) for cells in inner):
+        raise InputError(
+            f"The edges seem to stand in brackets, as {body[0][0]!r} shows. Remove those, or use "
+            "--columns 1,2 if they are part of the names."
+        )
+    if all(
+        cells[0].endswith(":") and not any(c.endswith(":") for c in cells[1:]) for cells in body
+    ):
+        raise InputError(
+            "This looks like an adjacency list, 'vertex: neighbours'. Give a line for each edge, "
+            "or use --columns 1,2 if the colons are part of the names."
         )
 
 

@@ -260,3 +260,26 @@ def test_missing_files_and_bad_options(tmp_path, read):
     for options in ({"format": "xls"}, {"columns": "a"}, {"weights": "x"}, {"encoding": "nope"}):
         with pytest.raises(InputError, match=next(iter(options.values()))):
             read(CLEAN, **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("(1, 2)\n(2, 3)\n(3, 1)\n", "brackets"),
+        ("[1, 2],\n[2, 3],\n[3, 1]\n", "brackets"),
+        ("('a', 'b')\n('b', 'c')\n", "brackets"),
+        ("1: 2 3\n2: 1 3\n3: 1 2\n", "adjacency list"),
+        ("1 -> 2\n1 -> 3\n", "--columns 1,3"),
+        ("a -- b\nb -- c\n", "--columns 1,3"),
+        ("a binds x\na binds y\nb binds y\n", "--columns 1,3"),
+    ],
+)
+def test_a_layouts_marks_do_not_become_vertices(tmp_path, text, cause):
+    (tmp_path / "g.txt").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_graph(tmp_path / "g.txt")
+
+
+def test_names_may_stand_in_brackets(tmp_path):
+    (tmp_path / "g.txt").write_text('"(0, 0)","(0, 1)"\n"(0, 1)","(1, 1)"\n')
+    assert read_graph(tmp_path / "g.txt").names.tolist() == ["(0, 0)", "(0, 1)", "(1, 1)"]
