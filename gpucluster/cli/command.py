@@ -21,6 +21,7 @@ BAD_INPUT, NOT_CONVERGED, NO_BACKEND = 2, 3, 4
 READS, WRITES, WRITES_TABLE = "reads", "writes", "writes a table"
 """Put one in a path option's ``Annotated``, and the path is checked before the work starts."""
 
+_STDOUT = ("-", "/dev/stdout")
 _NOT_TABLES = (".xlsx", ".xls", ".json", ".png", ".svg", ".pdf", ".npz", ".npy", ".mtx", ".zst")
 
 
@@ -34,8 +35,12 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(function)
     def run(**values: Any) -> None:
         try:
-            _check_paths(flat, values)
-            with reporting() as progress, session(values.get("threads"), progress):
+            read, tables, others = (_paths(flat, values, r) for r in (READS, WRITES_TABLE, WRITES))
+            _check_paths(read, tables, others, json=bool(values.get("json")))
+            with (
+                reporting(piping=any(path in _STDOUT for path in tables)) as progress,
+                session(values.get("threads"), progress if values.get("progress", True) else None),
+            ):
                 if "backend" in values:
                     _check_backend(values["backend"])
                 function(**{name: argument(name, values) for name in own})
@@ -65,15 +70,16 @@ def _exit_code(error: Exception) -> int:
     return NO_BACKEND if isinstance(error, BackendError | MemoryError) else BAD_INPUT
 
 
-def _check_paths(parameters: list[inspect.Parameter], values: dict[str, Any]) -> None:
-    def paths(role: str) -> list[str]:
-        marked = [p for p in parameters if role in getattr(p.annotation, "__metadata__", ())]
-        return [str(values[p.name]) for p in marked if values[p.name] is not None]
+def _paths(parameters: list[inspect.Parameter], values: dict[str, Any], role: str) -> list[str]:
+    marked = [p for p in parameters if role in getattr(p.annotation, "__metadata__", ())]
+    return [str(values[p.name]) for p in marked if values[p.name] is not None]
 
-    read, written = paths(READS), paths(WRITES) + paths(WRITES_TABLE)
-    if read.count("-") > 1 or written.count("-") + bool(values.get("json")) > 1:
+
+def _check_paths(read: list[str], tables: list[str], others: list[str], *, json: bool) -> None:
+    written = others + tables
+    if read.count("-") > 1 or sum(path in _STDOUT for path in written) + json > 1:
         raise InputError("Standard input and output ('-') can each serve one purpose only.")
-    for path in paths(WRITES_TABLE):
+    for path in tables:
         if (suffix := suffix_of(path)) in _NOT_TABLES:
             raise InputError(f"Cannot write a table as {suffix}. Use .csv, .tsv or .parquet.")
     inputs = ["/dev/stdin" if path == "-" else path for path in read]

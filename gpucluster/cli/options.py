@@ -99,15 +99,8 @@ class GraphInput:
         return Loaded(graph, whole, rows, reading.how)
 
 
-class _Keywords:
-    @property
-    def options(self) -> dict[str, Any]:
-        """This group as keywords for the library."""
-        return given(**asdict(self))  # type: ignore[call-overload]
-
-
 @dataclass(frozen=True)
-class Compute(_Keywords):
+class Compute:
     backend: Annotated[
         str | None,
         option(
@@ -118,10 +111,18 @@ class Compute(_Keywords):
     threads: Annotated[
         int | None, option("CPU threads. Default: one for each core.", COMPUTING, metavar="N")
     ] = None
+    progress: Annotated[
+        bool, option("Show progress on long work (default).", COMPUTING, "--progress/--no-progress")
+    ] = True
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The command's session carries the progress."""
+        return given(backend=self.backend, seed=self.seed, threads=self.threads)
 
 
 @dataclass(frozen=True)
-class Solver(_Keywords):
+class Solver:
     solver: Annotated[
         str | None, option("auto (default), lobpcg or power.", COMPUTING, metavar="NAME")
     ] = None
@@ -131,3 +132,7 @@ class Solver(_Keywords):
     max_iter: Annotated[
         int | None, option("Give up after this many iterations.", COMPUTING, metavar="N")
     ] = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return given(**asdict(self))

@@ -14,7 +14,7 @@ from ..backend import to_host
 from ..graph import Graph
 from .command import WRITES_TABLE
 from .options import Loaded, option
-from .terminal import say, seconds_so_far, tell
+from .terminal import say, seconds_so_far
 
 OUTPUT = "Output"
 
@@ -70,12 +70,6 @@ class TableOutput(Output):
 
             clusters = loaded.spread(to_host(labels))
             write_table(self.output, {"vertex": loaded.whole.names, "cluster": clusters})
-
-    def print(self, summary: str, fields: Mapping[str, Any]) -> None:
-        if self.output == "-":
-            tell(summary)
-        else:
-            super().print(summary, fields)
 
 
 def write_edges(path: str | None, result: Any) -> None:

@@ -31,8 +31,9 @@ class _Display:
         self._bar: Any = None
         self.restart()
 
-    def restart(self) -> None:
+    def restart(self, *, piping: bool = False) -> None:
         self.clear()
+        self.piping = piping
         self.started = time.perf_counter()
         self._stage, self._shown = "", set[str]()
 
@@ -82,9 +83,9 @@ _display = _Display()
 
 
 def say(text: str) -> None:
-    """Print to stdout, clear of the progress bar."""
+    """Print to stdout, clear of the progress bar, unless a table goes there."""
     _display.clear()
-    print(text, flush=True)
+    print(text, file=sys.stderr if _display.piping else sys.stdout, flush=True)
 
 
 def tell(text: str) -> None:
@@ -103,11 +104,11 @@ class _Notices(logging.Handler):
 
 
 @contextmanager
-def reporting() -> Iterator[Progress]:
+def reporting(*, piping: bool = False) -> Iterator[Progress]:
     """Show the library's progress and its log for the length of a command."""
     notices = _Notices(logging.WARNING)
     logger.addHandler(notices)
-    _display.restart()
+    _display.restart(piping=piping)
     try:
         yield _display
     finally:

@@ -64,3 +64,19 @@ def test_mixing_refuses_a_disconnected_graph(apart):
     result = run("mixing", apart)
     assert result.exit_code == 2 and "never mixes" in result.stderr
     assert run("mixing", apart, "--largest-component", "--epsilon", 0.1).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "words", ["cut --edges", "cut -o", "local --from 7 --edges", "mixing --curve"]
+)
+def test_a_table_has_standard_output_to_itself(ring, tmp_path, words):
+    command, *flags = words.split()
+    to_file, piped = (run(command, ring, *flags, path) for path in (tmp_path / "t.csv", "-"))
+    assert piped.stdout == (tmp_path / "t.csv").read_text()
+    assert "Took" in piped.stderr and "Took" in to_file.stdout
+
+
+def test_progress_can_be_turned_off(ring, monkeypatch):
+    monkeypatch.setattr("gpucluster.cli.terminal.QUIET_IN_A_LOG", 0)
+    assert "Squaring" in run("mixing", ring).stderr
+    assert " s] " not in run("mixing", ring, "--no-progress").stderr
