@@ -33,8 +33,7 @@ def refuse_lookalike_layout(text: bytes, header: list[str] | None, body: list[li
             "This looks like an adjacency matrix, not a list of edges. Load it with pandas or "
             "NumPy and pass it to as_graph, or use --columns 1,2 if it is a list of edges."
         )
-    if header is None and len(body) > 1:
-        _refuse_punctuation(body)
+    _refuse_punctuation(header, body)
     first, second, third = (set(column(body, k)) for k in range(3))
     counted = column(body, 0) in ([str(k + start) for k in range(len(body))] for start in (0, 1))
     if header is None and counted and second & third and not any(map(is_number, second | third)):
@@ -52,7 +51,7 @@ def refuse_lookalike_layout(text: bytes, header: list[str] | None, body: list[li
         )
 
 
-def _refuse_punctuation(body: list[list[str]]) -> None:
+def _refuse_punctuation(header: list[str] | None, body: list[list[str]]) -> None:
     """Marks that belong to the layout would stick to the ids, and split each vertex in two."""
     inner = body[1:-1] or body  # a list's own brackets are on its first and last lines
     if all(_OPENED.fullmatch(cells[0]) and _CLOSED.search("".join(cells[1:])) for cells in inner):
@@ -60,9 +59,8 @@ def _refuse_punctuation(body: list[list[str]]) -> None:
             f"The edges seem to stand in brackets, as {body[0][0]!r} shows. Remove those, or use "
             "--columns 1,2 if they are part of the names."
         )
-    if all(
-        cells[0].endswith(":") and not any(c.endswith(":") for c in cells[1:]) for cells in body
-    ):
+    heads = [cells[0].endswith(":") and ":" not in "".join(cells[1:]) for cells in body]
+    if header is None and len(body) > 1 and all(heads):
         raise InputError(
             "This looks like an adjacency list, 'vertex: neighbours'. Give a line for each edge, "
             "or use --columns 1,2 if the colons are part of the names."
