@@ -17,7 +17,7 @@ PROJECTION_TOL = 0.9
 """The same where the vectors are too few for the clusters. Any mixture of the leading ones serves
 then, and telling them apart would take most of the time."""
 FAINT, FAINTEST = 0.1, 1e-4
-"""Values of μ this close to 1 are solved for again, more tightly the closer they are, to a limit."""
+"""Values of μ this close to 1 are solved again, more tightly the closer they are, to a limit."""
 BUDGET, FEWEST, MOST = 2.5e8, 31, 255
 """A solve costs vertices × vectors². Past this budget, k clusters make do with fewer than k
 vectors, within these limits: a random projection keeps clusters apart nearly as well."""
