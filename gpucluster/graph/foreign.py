@@ -121,8 +121,12 @@ def _from_table(
     ]
     unnamed = header == list(range(len(header))) and columns is None and rules.column is None
     u, v, weight, notes = choose_columns(None if unnamed else header, samples, columns, rules)
+    names, first, second = number_vertices(vectors[u], vectors[v])
+    _refuse_split_ids(names)
     graph = from_pairs(
-        *number_vertices(vectors[u], vectors[v]),
+        names,
+        first,
+        second,
         None if weight is None else np.asarray(vectors[weight]),
         direction="listed",
         notes=notes,
@@ -130,3 +134,17 @@ def _from_table(
         **asdict(rules),
     )
     return graph, [str(header[k]) for k in (u, v, weight) if k is not None]
+
+
+def _refuse_split_ids(names: Names) -> None:
+    """A CSV reader types each column for itself, so one text id turns its column's 7 into '7'."""
+    if len(names) < 2 or len({type(x) for x in names.of(np.array([0, len(names) - 1]))}) == 1:
+        return  # ids of several types are sorted by type
+    listed = names.array.tolist()
+    texts = {name for name in listed if isinstance(name, str)}
+    for name in listed:
+        if isinstance(name, int | float) and str(name).removesuffix(".0") in texts:
+            raise InputError(
+                f"The id {name!r} occurs both as a number and as text, which would be two "
+                "vertices. Read both columns as text (dtype=str), or use read_graph on the file."
+            )

@@ -129,7 +129,7 @@ def _names(source: Any, n: int) -> Names:
     if not hasattr(source, "iloc"):
         return Names(range(n))
     if not source.index.is_unique:
-        repeated = source.index[source.index.duplicated()][0]
+        repeated = source.index[source.index.duplicated()].tolist()[0]
         raise InputError(f"Two rows are named {repeated!r}. To number them, pass table.to_numpy().")
     return names_of(source.index.tolist())
 

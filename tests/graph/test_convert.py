@@ -148,3 +148,12 @@ def test_pandas_categories_and_adjacency_tables():
     assert edges(as_graph(frame)) == {("a", "b"): 1, ("b", "c"): 1}
     adjacency = pd.DataFrame([[2, 0], [0, 2]], index=["y", "x"], columns=["x", "y"])
     assert edges(as_graph(adjacency)) == {("y", "x"): 2}
+
+
+@pytest.mark.parametrize("first", [[1, 2, 3], [1.0, 2.0, 3.0], ["1", 2, 3]])
+def test_a_tables_id_is_not_split_into_a_number_and_a_text(first):
+    pandas = pytest.importorskip("pandas")
+    with pytest.raises(InputError, match="both as a number and as text"):
+        as_graph(pandas.DataFrame({"source": first, "target": ["2", "3", "x"]}))
+    apart = as_graph(pandas.DataFrame({"source": first, "target": ["x", "y", "z"]}))
+    assert apart.n_vertices == 6
