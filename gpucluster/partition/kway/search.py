@@ -17,10 +17,11 @@ WORTHWHILE = 1e-3
 """Another pass follows only if the last one lowered the normalized cut by this share."""
 PATIENCE = 100
 """Moves that a search makes beyond its best state. On a lattice, a gain takes a whole row."""
-DEPTH = 1.0
-"""A search gives up once it has lost this many times the weight at its first vertex."""
-PROMISING = 0.3
-"""A search starts only where the weight to the rival is at least this share of that at home."""
+THOROUGH, BRISK = (0.3, 1.0), (0.6, 0.4)
+"""A search starts only where the weight to the rival is at least the first share of that at home.
+It gives up once it has lost the second share of the weight at its first vertex."""
+LONG_BOUNDARY = 100_000
+"""With more entries than this in the rows on a boundary, searches are brisk."""
 FRONTIER = 400
 """The most vertices that a search chooses from, by looking at each."""
 SHRINK = 0.5
@@ -72,6 +73,8 @@ def _pop_best(size: int, frontier: Array, gains: Array, order: Array, place: Arr
 @host_loop
 def _search_from_each(
     seeds: Array,
+    promising: float,
+    daring: float,
     indptr: Array,
     indices: Array,
     weights: Array,
@@ -96,9 +99,9 @@ def _search_from_each(
         if tried[seed] or b < 0:
             continue
         to_a, to_b, _ = _weights_to(seed, a, b, indptr, indices, weights, labels)
-        if to_b < PROMISING * to_a:
+        if to_b < promising * to_a:
             continue
-        depth = DEPTH * (to_a + to_b)
+        depth = daring * (to_a + to_b)
         cut_a, cut_b, volume_a, volume_b = cuts[a], cuts[b], volumes[a], volumes[b]
         least = cut_a / volume_a + cut_b / volume_b
         frontier[0], gains[0], order[0] = seed, 0.0, 0
@@ -155,6 +158,7 @@ def search(level: Level, labels: Array, k: int) -> tuple[Array, Totals]:
     sums = add_up(labels, k, level.degree, leaving)
     seeds = to_host(backend.xp.nonzero(leaving > 0)[0])
     *graph, keys = (CPU.adopt(a, backend) for a in (*level.matrix, level.degree, level.keys))
+    effort = BRISK if len(seeds) * level.matrix.n_entries > LONG_BOUNDARY * level.n else THOROUGH
     labels = to_host(labels).copy()
     state = labels, sums.volumes, sums.cuts, SHRINK * sums.volumes, np.full(level.n, -2, np.int32)
     room = 2 * FRONTIER + 1
@@ -162,7 +166,7 @@ def search(level: Level, labels: Array, k: int) -> tuple[Array, Totals]:
     for _ in range(PASSES):
         before, (tried, changed) = sums.normalized_cut, np.zeros((2, level.n), bool)
         seeds = seeds[np.argsort(keys[seeds])]
-        _search_from_each(seeds, *graph, keys, *state, tried, changed, *scratch)
+        _search_from_each(seeds, *effort, *graph, keys, *state, tried, changed, *scratch)
         if sums.normalized_cut >= before * (1 - WORTHWHILE):
             break
         seeds = np.flatnonzero(changed)
