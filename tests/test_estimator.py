@@ -58,6 +58,11 @@ def test_a_kernel_with_outliers_converges():
     assert ami(truth, SpectralClustering(6, gamma=0.3).fit_predict(points)) > 0.9
 
 
+def test_faintly_attached_points_follow_their_neighbours():
+    points, truth = datasets.make_blobs(700, 5, centers=6, cluster_std=2, random_state=1)
+    assert ami(truth, SpectralClustering(6).fit_predict(points)) == pytest.approx(1)
+
+
 def test_every_affinity_builds_scikit_learns_matrix():
     points = MOONS[0]
     linked = kneighbors_graph(points, 9).toarray()

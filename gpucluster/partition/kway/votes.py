@@ -34,7 +34,8 @@ class Model(NamedTuple):
     prices: np.ndarray
     """What it pays there for a unit of its degree."""
     priors: np.ndarray
-    """What it gains there whatever its edges, since more vertices belong to a large cluster."""
+    """What it gains there since more vertices belong to a large cluster. The unit is the mean
+    weight of its own edges, or a faintly attached vertex would ignore them."""
     likelihood: float
     """The logarithm, for each unit of weight, over that of having no clusters."""
 
@@ -50,7 +51,7 @@ class Model(NamedTuple):
         likelihood += 2 * float(sums.sizes @ surprise) / entries
         # Rounded, so that equal clusters are equal on every backend.
         terms = np.round([np.log(within / between), shares * (within - between), surprise], 9)
-        return Model(terms[0], terms[1], terms[2] * (volume / entries), likelihood)
+        return Model(terms[0], terms[1], terms[2], likelihood)
 
 
 @kernel
@@ -74,12 +75,14 @@ def _wish(
             tally[t, labels[indices[p]]] += weights[p]
         own = int64(labels[i])
         best = own
-        most = tally[t, own] * rewards[own] - degree[i] * (prices[own] - INERTIA) + priors[own]
-        # Whichever is shorter, the clusters or the row, leads to every tally that is not zero.
         length = int64(indptr[i + 1] - indptr[i])
+        edge = degree[i] / length
+        most = tally[t, own] * rewards[own] - degree[i] * (prices[own] - INERTIA)
+        most += edge * priors[own]
+        # Whichever is shorter, the clusters or the row, leads to every tally that is not zero.
         for q in range(min(k, length)):
             c = q if k <= length else int64(labels[indices[indptr[i] + q]])
-            worth = tally[t, c] * rewards[c] - degree[i] * prices[c] + priors[c]
+            worth = tally[t, c] * rewards[c] - degree[i] * prices[c] + edge * priors[c]
             if tally[t, c] > 0 and (worth > most or (worth == most and c < best)):
                 best = c
                 most = worth
@@ -107,7 +110,8 @@ def _confirm(
     wish = wishes[i]
     out[i] = own
     if wish != own:
-        gain = degree[i] * (prices[own] - prices[wish] - INERTIA) + priors[wish] - priors[own]
+        gain = degree[i] * (prices[own] - prices[wish] - INERTIA)
+        gain += degree[i] / (indptr[i + 1] - indptr[i]) * (priors[wish] - priors[own])
         for p in range(indptr[i], indptr[i + 1]):
             j = indices[p]
             c = wishes[j] if keys[j] < keys[i] else labels[j]
