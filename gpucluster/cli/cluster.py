@@ -25,8 +25,8 @@ def cluster(
     edges: Edges = None,
 ) -> None:
     """Find k clusters. Isolated vertices and stray components get the label -1."""
-    count = _number_or_auto(k, int, "-k", "a whole number")
-    tau = _number_or_auto(regularization, float, "--regularization", "a number")
+    count = number_or_auto(k, int, "-k", "a whole number")
+    tau = number_or_auto(regularization, float, "--regularization", "a number")
     loaded = source.read()
     options = compute.options | solver.options
     result = spectral_clustering(loaded.graph, count, regularization=tau, **options)
@@ -36,7 +36,7 @@ def cluster(
     output.show(result, loaded.graph, **per_cluster(result), **_evidence(result))
 
 
-def _number_or_auto(text: str, kind: type, flag: str, wanted: str) -> Any:
+def number_or_auto(text: str, kind: type, flag: str, wanted: str) -> Any:
     try:
         return "auto" if text.lower() == "auto" else kind(text)
     except ValueError:

@@ -12,7 +12,7 @@ from ..io.atomic import replacing
 from ..io.images import PNG_SEGMENTS, read_image, read_mask, write_segments
 from ..io.source import suffix_of
 from ..partition import spectral_clustering
-from .cluster import per_cluster
+from .cluster import Regularization, number_or_auto, per_cluster
 from .command import READS, WRITES
 from .options import Compute, Solver, option
 from .output import OUTPUT, Output
@@ -43,16 +43,18 @@ def segment(
     picture: Picture,
     compute: Compute,
     solver: Solver,
+    regularization: Regularization = "auto",
     mask: Mask = None,
     output: Labels = None,
 ) -> None:
     """Split an image into k segments that follow its objects."""
+    tau = number_or_auto(regularization, float, "--regularization", "a number")
     if output is not None:
         _check_output(output, k)
     report("Reading")
     pixels, inside = read_image(image), None if mask is None else read_mask(mask)
     graph = image_graph(pixels, mask=inside, backend=compute.backend)
-    result = spectral_clustering(graph, k, **compute.options, **solver.options)
+    result = spectral_clustering(graph, k, regularization=tau, **compute.options, **solver.options)
     height, width = pixels.shape[:2]
     if output is not None:
         _write(output, result.labels.reshape(height, width))

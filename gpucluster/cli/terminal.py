@@ -13,7 +13,7 @@ from typing import Any
 
 from ..backend import Progress
 from ..backend.session import logger
-from ..io.atomic import drafts
+from ..io.atomic import drafts, explained
 
 QUIET_AT_A_TERMINAL = 0.4
 QUIET_IN_A_LOG = 2.0
@@ -85,7 +85,8 @@ _display = _Display()
 def say(text: str) -> None:
     """Print to stdout, clear of the progress bar, unless a table goes there."""
     _display.clear()
-    print(text, file=sys.stderr if _display.piping else sys.stdout, flush=True)
+    with explained("standard output"):
+        print(text, file=sys.stderr if _display.piping else sys.stdout, flush=True)
 
 
 def tell(text: str) -> None:

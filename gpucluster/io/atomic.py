@@ -35,7 +35,7 @@ def check_writable(path: Destination, *, keep: Iterable[Destination] = ()) -> No
     if os.path.exists(target) and not os.access(target, os.W_OK):
         raise InputError(f"Cannot write {path}: it is read-only.")
     if not _is_stream(path):
-        with _explained(path):
+        with explained(path):
             target.is_symlink()  # raises for a name that is too long
             draft = _draft(target)
             draft.touch(exist_ok=False)
@@ -46,7 +46,7 @@ def check_writable(path: Destination, *, keep: Iterable[Destination] = ()) -> No
 def replacing(path: Destination) -> Iterator[IO[bytes]]:
     """A file to write, which takes the place of ``path`` only once the block has succeeded."""
     check_writable(path)
-    with _explained(path):
+    with explained(path):
         if _is_stream(path):
             with nullcontext(sys.stdout.buffer) if str(path) == "-" else open(path, "ab") as file:
                 yield file
@@ -84,7 +84,8 @@ def _draft(target: Path) -> Path:
 
 
 @contextmanager
-def _explained(path: Destination) -> Iterator[None]:
+def explained(path: Destination) -> Iterator[None]:
+    """Turn a failure to write into our own error."""
     try:
         yield
     except BrokenPipeError:

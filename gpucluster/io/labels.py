@@ -55,8 +55,17 @@ def read_labels(source: Source, graph: Graph, *, columns: str | None = None) -> 
                     f"There are {count(len(values), 'label')}, but the graph has {len(names):,} "
                     "vertices. Give a label for each, or two columns: vertex and label."
                 )
-            return Labels(values, classes, ())
+            return Labels(values, classes, _order_notes(graph))
         return _by_vertex(vertices[0], values, classes, names)
+
+
+def _order_notes(graph: Graph) -> tuple[str, ...]:
+    """Other tools agree on the order of vertices that are numbered, but not of any others."""
+    names = graph.names
+    if names.dtype.kind == "i" and bool((np.diff(names) == 1).all()):
+        return ()
+    first = ", ".join(map(repr, names[:3].tolist()))
+    return (f"the labels name no vertices, so they were taken in the order {first}, ...",)
 
 
 def _as_text(cells: Any) -> Any:

@@ -77,3 +77,11 @@ def test_score_keeps_text_labels_and_says_what_is_missing():
     found = answer("score g.csv sides.csv")
     assert (found["cluster_names"], found["sizes"]) == (["east", "west"], [20, 10])
     assert "without a label" in found["notes"][-1]
+
+
+def test_labels_without_vertices_say_which_order_was_taken(tmp_path):
+    (tmp_path / "labels").write_text("0\n0\n1\n")
+    for edges, noted in [("c b\nb a\n", True), ("3 2\n2 1\n", False)]:
+        (tmp_path / "g.txt").write_text(edges)
+        printed = run(f"score {tmp_path}/g.txt {tmp_path}/labels").stdout
+        assert ("in the order 'a', 'b', 'c'" in printed) == noted

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from gpucluster import BackendError, generators, write_graph
+from gpucluster import BackendError, InputError, generators, write_graph
 from gpucluster.cli import app, terminal
 
 LEFT, RIGHT = ["=1+1", "a", "b", "c", "d"], ["v", "w", "x", "y", "z"]
@@ -178,3 +178,12 @@ def test_the_module_runs_in_any_locale():
         b"\\u6771"
         in subprocess.run(command, env=environment, capture_output=True, check=True).stdout
     )
+
+
+def test_a_full_disk_behind_standard_output_is_no_traceback(monkeypatch):
+    def full(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patched, pytest.raises(InputError, match="No space"):
+        patched.setattr("builtins.print", full)
+        terminal.say("a summary")

@@ -91,3 +91,8 @@ def test_bad_input_is_refused(line, message, folder):
     PHOTO.resize((5, 5)).save("small.png")
     assert message in segment(line, 2).stderr
     assert (folder / "photo.png").read_bytes() == whole
+
+
+def test_takes_a_regularization():
+    found = json.loads(segment("photo.png -k 3 --regularization 0.001 --json").stdout)
+    assert found["regularization"] == pytest.approx(0.001)
