@@ -8,6 +8,9 @@ LOOKAHEAD = 8
 """A gap is compared with the spread of this many eigenvalues after it."""
 MARGIN = 1.5
 """How far a ratio must exceed that of a path or a ring, which have no clusters, to be clear."""
+LEAST_CROWD = 0.06
+"""A smaller gap in μ counts by its ratio alone. Noise crowds far from 0, whereas a lattice repeats
+its small values, and a step between those would pass for a gap before a crowd."""
 ZERO = 1e-300
 
 
@@ -50,6 +53,6 @@ def eigengap(values: np.ndarray, components: int, complete: bool) -> Eigengap:
     featureless = np.minimum((ks + components) / np.maximum(ks - components, 1), 2.0) ** 2
     by_ratio = np.log(above / below) / np.log(MARGIN * featureless)
     crowd = values[np.minimum(ks + LOOKAHEAD - 1, len(values) - 1)] - above
-    by_gap = (above - below) / np.maximum(crowd, above / LOOKAHEAD)
+    by_gap = (above - below) / np.maximum(crowd, np.maximum(above / LOOKAHEAD, LEAST_CROWD))
     # Components always make an infinite ratio. They are clear, but clusters in them may be clearer.
     return Eigengap(ks, np.maximum(np.where(ks == components, 1.0, by_ratio), by_gap))

@@ -273,3 +273,12 @@ def flat_kernel():
 def test_clusters_are_found_where_all_eigenvalues_lie_close(build, tau):
     labels = spectral_clustering(build(), 3, regularization=tau).labels
     assert agreement(labels, np.arange(len(labels)) % 3) > 0.9
+
+
+def test_a_lattices_repeated_eigenvalues_are_no_clusters():
+    nx = pytest.importorskip("networkx")
+    rooms = nx.disjoint_union_all([nx.grid_2d_graph(15, 15)] * 3)
+    rooms.add_edges_from([(75, 225), (300, 450)])
+    assert spectral_clustering(rooms, "auto").sizes.tolist() == [225] * 3
+    torus = nx.grid_2d_graph(30, 30, periodic=True)
+    assert not spectral_clustering(torus, "auto").eigengap.clear
