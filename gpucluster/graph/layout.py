@@ -23,6 +23,8 @@ from .rows import LOOKAHEAD, induced, positions, row_sums
 
 RENUMBER_FROM = 20_000
 """Smaller graphs fit in the cache in any order."""
+SORTED_FROM = 4_000
+"""On fewer rows, sorting them by length costs more than it saves."""
 WINDOW = 8192
 """Rows are sorted by length within windows this long, so that loops end predictably. Longer
 windows scatter the reads again."""
@@ -116,13 +118,21 @@ def fast_layout(graph: Graph) -> Layout:
         return plain_layout(graph, geometric=geometric)
     queue, lengths = np.empty(n + 1, matrix.indices.dtype), np.empty(n, matrix.indices.dtype)
     searches = _breadth_first(matrix.indptr, matrix.indices, np.zeros(n, np.uint8), queue, lengths)
-    ids = by_length(queue[:n], lengths)
+    ids = _by_length(queue[:n], lengths)
     matrix = induced(matrix, ids)
     degree = row_sums(matrix) if graph.loops is None else graph.degree[ids]
     return Layout(matrix, degree, ids, geometric, renumbered=True, known_connected=searches == 1)
 
 
-def by_length(rows: Array, lengths: Array) -> Array:
+def predictable_order(lengths: Array) -> Array | None:
+    """An order of a coarse level's rows that groups equal lengths, or None if none would pay."""
+    backend, n = backend_of(lengths), lengths.shape[0]
+    if not backend.wants_locality or n < SORTED_FROM:
+        return None
+    return _by_length(backend.arange(n, lengths.dtype), lengths)
+
+
+def _by_length(rows: Array, lengths: Array) -> Array:
     """These rows, sorted by their lengths within each window."""
     backend = backend_of(rows)
     n_windows = -(-rows.shape[0] // WINDOW)

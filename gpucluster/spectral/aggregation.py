@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..backend import Array, Column, block_kernel, int64, kernel
-from ..graph.layout import by_length
+from ..graph.layout import predictable_order
 from ..graph.rows import group_sums, induced, positions, row_lengths
 from .problem import Problem
 
@@ -15,8 +15,6 @@ weights would make. More would let weak edges win."""
 DEPTH = 4
 """A tree of pointers is split at this depth, since a long aggregate is a poor one."""
 LONGEST_CHAIN = 64
-SORTED_FROM = 4_000
-"""From this size, sorting a level's rows by length repays itself on a CPU."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +80,8 @@ def aggregate(problem: Problem, protected: Array) -> Aggregation:
     labels = xp.take(positions(leaders, n), roots)
     groups = backend.group(labels, leaders.shape[0])
     merged = backend.contract(matrix, labels, groups)
-    if backend.wants_locality and merged.n_rows >= SORTED_FROM:
-        sizes = xp.minimum(groups[0][1:] - groups[0][:-1], 7)
-        order = by_length(backend.arange(merged.n_rows, index), 8 * row_lengths(merged) + sizes)
+    sizes = xp.minimum(groups[0][1:] - groups[0][:-1], 7)
+    if (order := predictable_order(8 * row_lengths(merged) + sizes)) is not None:
         merged, leaders = induced(merged, order), xp.take(leaders, order)
         labels = xp.take(positions(order, merged.n_rows), labels)
         groups = backend.group(labels, merged.n_rows)

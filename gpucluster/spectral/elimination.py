@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..backend import Array, Backend, Column, Csr, block_kernel, int64, kernel
+from ..graph.layout import predictable_order
 from ..graph.rows import positions, row_lengths
 from .problem import Problem
 
@@ -145,12 +146,16 @@ def _describe_removed(
 
 @kernel
 def _count_heirs(
-    k: int, indptr: Array, indices: Array, kept: Array, number: Array, out: Array
+    k: int, indptr: Array, indices: Array, kept: Array, chosen: Array, counts: Array, shapes: Array
 ) -> None:
-    count = 0
+    """Also a key that is equal for rows whose loops will be equally long."""
+    count, length = 0, 0
     for p in range(indptr[kept[k]], indptr[kept[k] + 1]):
-        count += int64(number[indices[p]] < 0)
-    out[k] = count
+        j = indices[p]
+        count += int64(chosen[j])
+        length += 1 + (indptr[j + 1] - indptr[j] - 2) * int64(chosen[j])
+    counts[k] = count
+    shapes[k] = 8 * min(length, 31) + min(count, 7)
 
 
 @kernel
@@ -212,13 +217,15 @@ def eliminate(problem: Problem, protected: Array) -> Elimination | None:
     n_kept, n_removed = kept.shape[0], removed.shape[0]
     if n_removed < WORTHWHILE * n:
         return None
+    counts, shapes = backend.empty(n_kept, index), backend.empty(n_kept, index)
+    _count_heirs(n_kept, matrix.indptr, matrix.indices, kept, chosen, counts, shapes)
+    if (order := predictable_order(shapes)) is not None:
+        kept, counts = xp.take(kept, order), xp.take(counts, order)
     number = positions(kept, n)
     sources = backend.empty((n_removed, MOST_NEIGHBOURS), index)
     shares = backend.empty((n_removed, MOST_NEIGHBOURS), xp.float64)
     _describe_removed(n_removed, *matrix, problem.diagonal, removed, number, sources, shares)
 
-    counts = backend.empty(n_kept, index)
-    _count_heirs(n_kept, matrix.indptr, matrix.indices, kept, number, counts)
     heirs = _allocate(backend, counts)
     bypassed = _allocate(backend, counts + xp.take(row_lengths(matrix), kept))
     _bypass(n_kept, *matrix, problem.diagonal, kept, number, *heirs, *bypassed)

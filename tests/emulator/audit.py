@@ -11,7 +11,10 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 
-HOST_ONLY: set[str] = set()
+HOST_ONLY = {
+    "gpucluster.graph.layout._sort_window",
+    "gpucluster.graph.neighbours._keep_nearest",
+}
 """Kernels that are only ever given NumPy arrays, and use ``@kernel`` for its threads."""
 
 _sources: dict[str, str] = {}

@@ -17,11 +17,12 @@ WORTHWHILE = 1e-3
 """Another pass follows only if the last one lowered the normalized cut by this share."""
 PATIENCE = 100
 """Moves that a search makes beyond its best state. On a lattice, a gain takes a whole row."""
-THOROUGH, BRISK = (0.3, 1.0), (0.6, 0.4)
+EXHAUSTIVE, THOROUGH, BRISK = (0.0, 1.0), (0.3, 1.0), (0.6, 0.4)
 """A search starts only where the weight to the rival is at least the first share of that at home.
 It gives up once it has lost the second share of the weight at its first vertex."""
-LONG_BOUNDARY = 100_000
-"""With more entries than this in the rows on a boundary, searches are brisk."""
+SHORT_BOUNDARY, LONG_BOUNDARY = 500, 100_000
+"""By the entries in the rows on a boundary: on a short one, a search starts at every vertex, even
+one that an earlier search tried. On a long one, searches are brisk."""
 FRONTIER = 400
 """The most vertices that a search chooses from, by looking at each."""
 SHRINK = 0.5
@@ -96,7 +97,7 @@ def _search_from_each(
     for s in range(seeds.shape[0]):
         seed = int64(seeds[s])
         a, b = int64(labels[seed]), _rival(seed, indptr, indices, weights, labels)
-        if tried[seed] or b < 0:
+        if (tried[seed] and promising > 0) or b < 0:
             continue
         to_a, to_b, _ = _weights_to(seed, a, b, indptr, indices, weights, labels)
         if to_b < promising * to_a:
@@ -158,7 +159,8 @@ def search(level: Level, labels: Array, k: int) -> tuple[Array, Totals]:
     sums = add_up(labels, k, level.degree, leaving)
     seeds = to_host(backend.xp.nonzero(leaving > 0)[0])
     *graph, keys = (CPU.adopt(a, backend) for a in (*level.matrix, level.degree, level.keys))
-    effort = BRISK if len(seeds) * level.matrix.n_entries > LONG_BOUNDARY * level.n else THOROUGH
+    entries = len(seeds) * level.matrix.n_entries / level.n
+    effort = (EXHAUSTIVE, THOROUGH, BRISK)[(entries > SHORT_BOUNDARY) + (entries > LONG_BOUNDARY)]
     labels = to_host(labels).copy()
     state = labels, sums.volumes, sums.cuts, SHRINK * sums.volumes, np.full(level.n, -2, np.int32)
     room = 2 * FRONTIER + 1

@@ -136,11 +136,19 @@ def test_the_scale_of_the_weights_changes_nothing(scale):
     ],
     ids=["ring", "one tail", "many tails", "small cliques", "mesh"],
 )
-def test_dangling_pieces_do_not_use_up_the_k(core, truth, pieces):
+def test_dangling_pieces_do_not_use_up_the_k(backend, core, truth, pieces):
     matrix, roots = hung_on(core, pieces)
-    labels = spectral_clustering(matrix, truth.max() + 1).labels
+    labels = spectral_clustering(matrix, truth.max() + 1, backend=backend).labels
     assert agreement(labels, truth) > 0.94
     assert labels[-1] == labels[roots[-1]]
+
+
+def test_two_rooms_part_at_their_door():
+    u, v = generators.grid(200, 80).to_scipy().nonzero()
+    room = np.arange(200 * 80) < 90 * 80
+    kept = (room[u] == room[v]) | (u % 80 < 3)
+    graph = sp.coo_array((np.ones(kept.sum()), (u[kept], v[kept])))
+    assert np.array_equal(spectral_clustering(graph, 2).labels, room)
 
 
 def test_without_regularisation_a_tail_becomes_a_cluster():
