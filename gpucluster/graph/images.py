@@ -42,6 +42,7 @@ def image_graph(
     image: Any,
     *,
     mask: Any = None,
+    seed: int = 0,
     backend: str | None = None,
     threads: int | None = None,
     progress: Progress | None = None,

@@ -44,6 +44,7 @@ def knn_graph(
     search: str = "auto",
     min_weight: float | None = None,
     symmetrize: str = "max",
+    seed: int = 0,
     backend: str | None = None,
     threads: int | None = None,
     progress: Progress | None = None,

@@ -17,6 +17,7 @@ def conductance(
     graph: Any,
     vertices: Any,
     *,
+    seed: int = 0,
     backend: str | None = None,
     threads: int | None = None,
     progress: Progress | None = None,

@@ -137,6 +137,7 @@ def sweep_cut(
     graph: Any,
     scores: Any,
     *,
+    seed: int = 0,
     backend: str | None = None,
     threads: int | None = None,
     progress: Progress | None = None,

@@ -140,7 +140,10 @@ def _walk_modes(
     xp, walkable = backend.xp, graph.degree > 0
     graph.require_edges()
     if k > (size := int(xp.count_nonzero(walkable))):
-        raise InputError(f"A walk on {size:,} vertices has only {size:,} eigenvectors, not {k:,}.")
+        raise InputError(
+            f"A walk on {size:,} vertices has {size - 1:,} eigenvectors besides the constant one, "
+            f"not {k - 1:,}."
+        )
     layout = fast_layout(graph)
     parts = layout.largest_components(k)
     gathered = [_constant_modes(layout, parts)]

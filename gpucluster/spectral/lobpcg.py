@@ -11,7 +11,7 @@ from .problem import Modes, Problem
 
 RESTART = 50
 """Inner products among x and p are carried along, not recomputed. Their error grows slowly."""
-INDEPENDENT = 0.75
+INDEPENDENT = 0.5
 """A direction whose squared length is under this power of the precision is only rounding error."""
 CANCELLED = 0.4
 """Squared lengths that cancel down to this power of the precision are computed afresh."""

@@ -41,6 +41,7 @@ def walk(
     start: Any,
     steps: int,
     *,
+    seed: int = 0,
     backend: str | None = None,
     threads: int | None = None,
     progress: Progress | None = None,

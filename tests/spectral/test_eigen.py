@@ -122,3 +122,10 @@ def test_converged_vectors_do_not_spoil_a_block_that_is_still_iterating():
     graph = gpucluster.generators.planted_blocks(6000, 10, seed=1)
     gaps = gpucluster.eigenpairs(graph, 32, tol=0.2, max_iter=150).gaps
     assert np.count_nonzero(gaps < 0.1) == 10  # one for each block
+
+
+def test_a_wide_block_converges_where_gaps_differ_a_hundredfold_and_repeat():
+    stripes = np.tile(np.digitize(np.arange(48), [24, 40]), (20, 1))
+    colours = np.array([[200, 30, 30], [30, 160, 60], [40, 40, 220]], np.uint8)
+    graph = gpucluster.image_graph(colours[stripes])
+    check(graph, gpucluster.eigenpairs(graph, 80, max_iter=30), rtol=1e-6)

@@ -15,6 +15,7 @@ def score(
     graph: Any,
     labels: Any,
     *,
+    seed: int = 0,
     backend: str | None = None,
     threads: int | None = None,
     progress: Progress | None = None,

@@ -160,7 +160,8 @@ def search(level: Level, labels: Array, k: int) -> tuple[Array, Totals]:
     seeds = to_host(backend.xp.nonzero(leaving > 0)[0])
     *graph, keys = (CPU.adopt(a, backend) for a in (*level.matrix, level.degree, level.keys))
     entries = len(seeds) * level.matrix.n_entries / level.n
-    effort = (EXHAUSTIVE, THOROUGH, BRISK)[(entries > SHORT_BOUNDARY) + (entries > LONG_BOUNDARY)]
+    short = entries <= min(SHORT_BOUNDARY, level.n / 10)  # or a search could roam the whole graph
+    effort = EXHAUSTIVE if short else BRISK if entries > LONG_BOUNDARY else THOROUGH
     labels = to_host(labels).copy()
     state = labels, sums.volumes, sums.cuts, SHRINK * sums.volumes, np.full(level.n, -2, np.int32)
     room = 2 * FRONTIER + 1
