@@ -3,7 +3,8 @@
 From a SciPy matrix to `spectral_clustering(matrix, k)`. AMI is the adjusted mutual information with
 the true clusters. METIS has degrees as vertex weights. Leiden raises modularity, with its own k.
 On small graphs scikit-learn's figure is the better of its `kmeans` and `cluster_qr` assignments. On
-large ones it is that of its fastest solver, with `cluster_qr`, its fastest assignment.
+large ones it uses `cluster_qr`, its fastest assignment. Its time is that of the fastest of its
+three solvers, sought up to 10 times ours, and its quality that of the one that suits the kind.
 """
 
 import functools
@@ -14,12 +15,13 @@ import numpy as np
 
 import gpucluster
 
-from .. import graphs, labelled, megabytes, ours, peer, speedup
+from .. import Timing, graphs, labelled, megabytes, ours, peer, speedup
 from ..measure import isolated
 
 PEERS = ("scikit-learn", "pyamg", "pymetis", "leidenalg")
 LIMIT, LEAST_LIMIT = 150, 10
 """Seconds that a peer is given: for each million vertices, and at least."""
+AIM = 10
 COUNTS = {"2-D mesh": 10, "3-D mesh": 8, "roads": 16, "10-NN": 12, "road-FLA": 10, "mdual": 16}
 PLANTED = {"planted blocks": 2, "power-law": 8}
 
@@ -87,27 +89,31 @@ def agreement(name, matrix, truth):
     }
 
 
-def fastest_scikit_learn(matrix, k, us, solvers):
-    """Each later solver is stopped once it cannot be the fastest."""
-    best = None
-    for solver in solvers:
+def scikit_learn_runs(matrix, k, us, solvers):
+    """The first solver's whole run, and the fastest run of any, which is sought up to the aim."""
+
+    def timed(solver, limit):
         needs = "sklearn.cluster" + " pyamg" * (solver == "amg")
-        limit = best[1].seconds if best and best[1].finished else limit_for(matrix)
-        timing = peer(lambda: scikit_learn(matrix, k, solver), us, needs=needs, limit=limit)
-        if best is None or timing.finished:
-            best = solver, timing
-    return best
+        return peer(lambda: scikit_learn(matrix, k, solver), us, needs=needs, limit=limit)
+
+    first = timed(solvers[0], limit_for(matrix))
+    fastest = Timing(AIM * (us.seconds or 1), stopped=True)
+    for solver in solvers:
+        timing = first if solver == solvers[0] else timed(solver, fastest.seconds)
+        if timing.finished and timing.seconds < fastest.seconds:
+            fastest = timing
+    return first, fastest
 
 
 def race(name, matrix, k, measure, quality, solvers):
     us = ours(lambda: cluster(matrix, k))
-    solver, spectral = fastest_scikit_learn(matrix, k, us, solvers)
+    spectral, fastest = scikit_learn_runs(matrix, k, us, solvers)
     balanced = peer(lambda: metis(matrix, k), us, needs="pymetis", limit=limit_for(matrix))
     return {
         "Graph": name,
         "k": k,
         "Time": us,
-        "Speed-up, scikit-learn": speedup(us, spectral) + f" ({solver})" * spectral.finished,
+        "Speed-up, scikit-learn": speedup(us, fastest),
         "Speed-up, METIS": speedup(us, balanced),
         measure: quality(us),
         "scikit-learn's": quality(spectral),
