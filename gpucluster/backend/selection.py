@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from ..errors import BackendError, InputError
+from ..errors import BackendError, GpuclusterError, InputError
 from .base import Array, Backend
 from .cpu import Cpu
 from .session import Progress, note, session
@@ -93,13 +93,18 @@ def execute(
             try:
                 with gpu.device_of(beside):
                     return job(gpu)
-            except MemoryError as error:
+            except GpuclusterError:
+                raise
+            except Exception as error:  # a CUDA library that the probe did not need may be missing
+                full = isinstance(error, MemoryError)
+                trouble = "ran out of memory" if full else f"failed with {type(error).__name__}"
                 if name == "cupy":
                     raise BackendError(
-                        f"The GPU ran out of memory ({error}). Free some, or use --backend numpy."
+                        f"The GPU {trouble} ({error}). Run 'gpucluster doctor', or use "
+                        "--backend numpy."
                     ) from error
             gpu.release_memory()
-            note("The GPU ran out of memory, so this ran on the CPU.")
+            note(f"The GPU {trouble}, so this ran on the CPU.")
         with load_gpu().device_of(beside) if resident else contextlib.nullcontext():
             return _on_cpu(job)
 

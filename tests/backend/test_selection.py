@@ -110,6 +110,19 @@ def test_a_gpu_that_runs_out_of_memory(graph, emulated, large, after):
     )
 
 
+def test_a_gpu_that_fails_after_the_probe(graph, emulated, large):
+    def job(moved):
+        if moved.home is emulated:
+            raise OSError("libcublas.so: cannot open shared object file")
+        return session_notes()
+
+    options = {"threads": None, "progress": None}
+    with pytest.raises(BackendError, match=r"GPU failed with OSError .libcublas"):
+        graph.compute(job, backend="cupy", **options)
+    notes = graph.compute(job, backend="auto", **options)
+    assert notes == ("The GPU failed with OSError, so this ran on the CPU.",)
+
+
 def test_a_machine_that_runs_out_of_memory(graph):
     with pytest.raises(BackendError, match="This machine ran out of memory"):
         graph.compute(lambda _: CPU.empty(2**58, float), backend="numpy", threads=1, progress=None)
