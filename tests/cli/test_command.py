@@ -140,9 +140,11 @@ def test_long_work_shows_progress_on_stderr(monkeypatch, capsys, at_a_terminal):
 
 
 STUCK = """
-import hashlib
+import hashlib, signal
 from gpucluster.cli import main, options
 from gpucluster.io.atomic import replacing
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
 
 def stuck(*_):
     with replacing("s.csv"):
