@@ -1,7 +1,7 @@
 """Picks NumPy or CuPy and runs row kernels. The only code that imports numba or cupy."""
 
 from .base import Array, Backend, Csr
-from .dialect import Column, helper, int64, mix, prefetch, unrolled
+from .dialect import Column, helper, int64, mix, prefetch, read_ahead, unrolled
 from .kernels import block_kernel, host_loop, kernel, record
 from .selection import CPU, backend_of, execute, to_host
 from .session import Progress, concurrently, report, session_notes, thread_count
@@ -23,6 +23,7 @@ __all__ = [
     "kernel",
     "mix",
     "prefetch",
+    "read_ahead",
     "record",
     "report",
     "session_notes",

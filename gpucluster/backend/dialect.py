@@ -61,3 +61,11 @@ def mix(value: Any) -> np.uint64:
 def prefetch(array: Any, index: Any) -> None:
     """Hint that row ``index`` will be read soon. Only compiled CPU code acts on it."""
     return
+
+
+@helper
+def read_ahead(indices: Any, weights: Any, entry: Any) -> None:
+    """Hint that sparse rows are being read in order. Amid gathers, a CPU misses that by itself."""
+    prefetch(indices, entry + 512)
+    prefetch(weights, entry + 256)
+    prefetch(weights, entry + 264)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..backend import Array, Csr, backend_of, kernel, mix
+from ..backend import Array, Csr, backend_of, kernel, mix, read_ahead
 from ..errors import InputError
 from .cleaning import assemble, edge_name, finish, from_pairs, no_edges
 from .core import Graph
@@ -25,9 +25,10 @@ _borrowed: WeakKeyDictionary[Graph, tuple[Csr, "_Survey"]] = WeakKeyDictionary()
 
 class _Survey(NamedTuple):
     flaw: int
-    upper: int
-    lower: int
-    """Hashes of the two triangles, which are equal if the matrix is symmetric."""
+    total: int
+    """The sum of the entries' hashes."""
+    skew: int
+    """That of the upper triangle less that of the lower, which is 0 if the matrix is symmetric."""
 
 
 @kernel
@@ -41,22 +42,23 @@ def _survey_row(
     if start < 0 or start > end or end > np.int64(indices.shape[0]):
         flaw = np.int64(CORRUPT)
         end = start
-    upper = np.uint64(0)
-    lower = np.uint64(0)
+    skew = np.uint64(0)
+    total = np.uint64(0)
     previous = np.int64(-1)
+    read_ahead(indices, bits, start)
     for p in range(start, end):
         j = np.int64(indices[p])
         if j <= previous or j == i or j >= n:
             worst = CORRUPT if j < 0 or j >= n else (UNSORTED if j <= previous else HAS_LOOP)
             flaw = max(flaw, np.int64(worst))
         previous = j
-        pair = np.uint64(j * n + i if j < i else i * n + j)
+        pair = np.uint64(min(i, j) * n + max(i, j))
         h = mix(pair * np.uint64(0xD1342543DE82EF95) + bits[p])
-        upper += h if j > i else np.uint64(0)
-        lower += h if j < i else np.uint64(0)
+        total += h
+        skew += h * np.uint64(np.int64(j > i) - np.int64(j < i))
     flaws[i] = flaw
-    hashes[0, i] = upper
-    hashes[1, i] = lower
+    hashes[0, i] = total
+    hashes[1, i] = skew
 
 
 def _survey(rows: Csr) -> _Survey:
@@ -119,7 +121,7 @@ def from_rows(
         raise _corrupt()
     low, high = weight_range(weights)
     usable = 0 <= low <= high < math.inf and rules.weights != "invert"
-    symmetric = survey.upper == survey.lower
+    symmetric = survey.skew == 0
     if not (usable and symmetric and survey.flaw <= HAS_LOOP):
         u = entry_rows(rows.indptr, size)
         halved = usable and symmetric and rules.symmetrize == "max"

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backend import CPU, Array, Csr, backend_of, int64, kernel, to_host
+from ..backend import CPU, Array, Csr, backend_of, int64, kernel, read_ahead, to_host
 from ..graph import Graph
 
 
@@ -25,6 +25,7 @@ def _leaving(
     i: int, indptr: Array, indices: Array, weights: Array, part: Array, out: Array
 ) -> None:
     total = 0.0
+    read_ahead(indices, weights, indptr[i])
     for p in range(indptr[i], indptr[i + 1]):
         total += weights[p] * int64(part[indices[p]] != part[i])
     out[i] = total

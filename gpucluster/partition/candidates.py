@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backend import CPU, Array, int64, kernel, to_host
+from ..backend import CPU, Array, int64, kernel, read_ahead, to_host
 from ..graph.layout import Layout
 from ..spectral.hierarchy import Hierarchy
 from ..spectral.problem import Problem
@@ -93,6 +93,7 @@ def _tally(
     for i in range(t * chunk, min((t + 1) * chunk, int64(bins.shape[0]))):
         own = int64(bins[i])
         change = 0.0
+        read_ahead(indices, weights, indptr[i])
         for p in range(indptr[i], indptr[i + 1]):
             change += weights[p] * max(min(int64(bins[indices[p]]) - own, 1), -1)
         out[t, 3 * own] += change

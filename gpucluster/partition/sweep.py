@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, Progress, backend_of, int64, kernel, to_host
+from ..backend import Array, Progress, backend_of, int64, kernel, read_ahead, to_host
 from ..errors import InputError
 from ..graph import Graph, borrow_graph
 from ..graph.layout import Layout, plain_layout
@@ -103,6 +103,7 @@ def _change_in_cut(
     i: int, indptr: Array, indices: Array, weights: Array, rank: Array, cap: float, out: Array
 ) -> None:
     total = 0.0
+    read_ahead(indices, weights, indptr[i])
     for p in range(indptr[i], indptr[i + 1]):
         total += min(weights[p], cap) * (2 * int64(rank[indices[p]] > rank[i]) - 1)
     out[rank[i]] = total

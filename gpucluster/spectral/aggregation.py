@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..backend import Array, Column, block_kernel, int64, kernel
+from ..backend import Array, Column, block_kernel, int64, kernel, read_ahead
 from ..graph.layout import predictable_order
 from ..graph.rows import group_sums, induced, positions, row_lengths
 from .problem import Problem
@@ -42,6 +42,7 @@ def _strongest(
 ) -> None:
     best = i
     most = 0.0
+    read_ahead(indices, weights, indptr[i])
     for p in range(indptr[i], indptr[i + 1]):
         j = int64(indices[p])
         draw = ((keys[i] ^ keys[j]) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(12)

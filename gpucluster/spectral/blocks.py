@@ -17,6 +17,7 @@ from ..backend import (
     kernel,
     mix,
     prefetch,
+    read_ahead,
     to_host,
     unrolled,
 )
@@ -35,6 +36,7 @@ def differences(
 ) -> Any:
     """Row i of (L + S)x. Summing w·(xᵢ − xⱼ) keeps the digits that d·xᵢ − Σw·xⱼ would cancel."""
     start, end = int64(indptr[i]), int64(indptr[i + 1])
+    read_ahead(indices, weights, start)
     prefetch(x, i + ROWS_AHEAD)
     if (
         end + ENTRIES_AHEAD < indices.shape[0]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..backend import Array, Backend, Column, Csr, block_kernel, int64, kernel
+from ..backend import Array, Backend, Column, Csr, block_kernel, int64, kernel, read_ahead
 from ..graph.layout import predictable_order
 from ..graph.rows import positions, row_lengths
 from .problem import Problem
@@ -179,6 +179,7 @@ def _bypass(
     Choices are made by arithmetic, since branches on them could not be predicted.
     """
     i, first_heir = kept[k], int64(heir_indptr[k])
+    read_ahead(indices, weights, indptr[i])
     n_heirs = heir_indptr[k + 1] - first_heir
     q, parked = int64(new_indptr[k]), new_indptr[k + 1] - n_heirs
     back = parked

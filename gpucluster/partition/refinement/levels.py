@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...backend import CPU, Array, Csr, host_loop, int64, mix
+from ...backend import CPU, Array, Csr, host_loop, int64, mix, read_ahead
 
 GROWTH = 4.0
 """By how much a cluster may grow from one level to the next. Less gives more levels to move on."""
@@ -113,6 +113,7 @@ def _join(
         if size[own] == np.inf or (size[own] > volume[i] and not again):
             continue
         count = 0
+        read_ahead(indices, weights, indptr[i])
         for p in range(indptr[i], indptr[i + 1]):
             c = cluster[indices[p]]
             met[count] = c  # kept only if it is new: a branch here could not be predicted

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...backend import Array, host_loop, int64
+from ...backend import Array, host_loop, int64, read_ahead
 from .exact import best_side
 from .levels import Level
 from .split import Bounds
@@ -29,6 +29,7 @@ def best_union(level: Level, sides: Sequence[np.ndarray], bounds: Bounds) -> np.
 @host_loop
 def _vote(indptr: Array, indices: Array, weights: Array, cell: Array, tie: Array) -> None:
     for i in range(cell.shape[0]):
+        read_ahead(indices, weights, indptr[i])
         for p in range(indptr[i], indptr[i + 1]):
             tie[cell[indices[p]]] += weights[p]
         best = int64(cell[i])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...backend import Array, helper, host_loop, int64
+from ...backend import Array, helper, host_loop, int64, read_ahead
 from .levels import Level
 
 
@@ -74,6 +74,7 @@ def _survey(
     weight, count, entries = 0.0, 0, 0
     for i in range(side.shape[0]):
         leaving = degree = 0.0
+        read_ahead(indices, weights, indptr[i])
         for p in range(indptr[i], indptr[i + 1]):
             crosses = int64(side[indices[p]] != side[i])
             leaving += weights[p] * crosses
