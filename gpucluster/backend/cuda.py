@@ -22,7 +22,6 @@ def {name}(n, width, {args}):
 """
 
 
-@functools.cache
 def cuda_kernel(body: Callable[..., Any], form: Form) -> Any:
     """A kernel of ``(n, width, *args)`` with one thread for each row and column."""
     position = ["t // width", "t % width"] if form == "block" else ["t"]

@@ -21,6 +21,8 @@ BLOCK = 128
 COMPILED_AFTER = 0.3
 """A launch that takes this many seconds had to compile its kernel."""
 
+_SCALARS = {bool: np.bool_, int: np.int64, float: np.float64}
+
 
 def _probe(i: int, out: Array) -> None:
     out[i] = i * i
@@ -84,21 +86,49 @@ class Gpu(Backend):
 
     def bind(self, body: Callable[..., Any], form: Form, n: int, args: Sequence[Any]) -> Launch:
         width = args[-1].shape[1] if form == "block" else 1
-        return self.launcher(cuda_kernel(body, form), -(-n * width // BLOCK), (n, width, *args))
+        return self.launcher(body, form, -(-n * width // BLOCK), (n, width, *args))
 
     def chain(self, launches: Sequence[Launch]) -> Launch:
         return _Replay(launches)
 
-    def launcher(self, kernel: Any, blocks: int, args: tuple[Any, ...]) -> Launch:
-        """A call that launches a ``cupyx.jit`` kernel."""
-        return functools.partial(_launch, kernel, blocks, args)
+    def launcher(
+        self, body: Callable[..., Any], form: Form, blocks: int, args: tuple[Any, ...]
+    ) -> Launch:
+        """A call that launches a kernel on the current device and stream."""
+        values = tuple(x if (kind := _SCALARS.get(type(x))) is None else kind(x) for x in args)
+        types = tuple(
+            (x.dtype, x.ndim, x._c_contiguous, x._index_32_bits)
+            if isinstance(x, cupy.ndarray)
+            else x.dtype
+            for x in values
+        )
+        return functools.partial(_kernel(body, form, types, self.device_number()), blocks, values)
 
 
-def _launch(kernel: Any, blocks: int, args: tuple[Any, ...]) -> None:
-    started = time.perf_counter()
-    kernel((blocks,), (BLOCK,), args)
-    if time.perf_counter() - started > COMPILED_AFTER:
-        _say_compiling()
+@functools.cache
+def _kernel(body: Callable[..., Any], form: Form, *_types_and_device: Any) -> "_Kernel":
+    return _Kernel(cuda_kernel(body, form))
+
+
+class _Kernel:
+    """A ``cupyx.jit`` kernel for one signature on one device.
+
+    Its own launch infers the types each time, which takes several times as long as a cycle's
+    kernels run. So after the first, this calls the function that it compiled, through a private
+    name: the reason why the extras hold CuPy to one major version.
+    """
+
+    def __init__(self, kernel: Any) -> None:
+        self._kernel, self._function = kernel, None
+
+    def __call__(self, blocks: int, args: tuple[Any, ...]) -> None:
+        if self._function is not None:
+            return self._function((blocks,), (BLOCK,), args, 0, None, False)
+        started = time.perf_counter()
+        self._kernel((blocks,), (BLOCK,), args)
+        ((self._function, _),) = self._kernel._cache.values()
+        if time.perf_counter() - started > COMPILED_AFTER:
+            _say_compiling()
 
 
 @functools.cache

@@ -7,6 +7,7 @@ from unittest import mock
 import numpy as np
 
 from gpucluster.backend import Backend, selection
+from gpucluster.backend.cuda import cuda_kernel
 from gpucluster.backend.gpu import BLOCK, Gpu
 
 from . import arrays, compilers
@@ -62,12 +63,12 @@ class EmulatedGpu(Gpu):
 
         return replay
 
-    def launcher(self, kernel, blocks, args):
+    def launcher(self, body, form, blocks, args):
         if blocks < 1:
             raise ValueError("CUDA refuses a launch of no blocks")
         values = [x if np.isscalar(x) else unwrap(x) for x in args]
         types = tuple(map(compilers.type_of, values))
-        name, launch = _built(kernel, types)
+        name, launch = _built(body, form, types)
         return functools.partial(_run, name, launch, blocks, compilers.pack(values, types), values)
 
 
@@ -78,7 +79,8 @@ def _run(name, launch, blocks, packed, _kept_alive):
 
 
 @functools.cache
-def _built(kernel, types):
+def _built(body, form, types):
+    kernel = cuda_kernel(body, form)
     name = kernel._func.__code__.co_filename.removeprefix("<kernel ").removesuffix(">")
     built = compilers.build(kernel, types)
     SOURCES[built.source] = name
