@@ -4,7 +4,7 @@ from .base import Array, Backend, Csr
 from .dialect import Column, helper, int64, mix, prefetch, read_ahead, unrolled
 from .kernels import block_kernel, host_loop, kernel, record
 from .selection import CPU, backend_of, execute, to_host
-from .session import Progress, concurrently, report, session_notes, thread_count
+from .session import Progress, concurrently, report, scipy_lapack, session_notes, thread_count
 
 __all__ = [
     "CPU",
@@ -26,6 +26,7 @@ __all__ = [
     "read_ahead",
     "record",
     "report",
+    "scipy_lapack",
     "session_notes",
     "thread_count",
     "to_host",

@@ -137,7 +137,6 @@ def concurrently(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
 @functools.cache
 def _blas() -> Any:
-    import scipy.linalg  # noqa: F401 - its own BLAS must be loaded to be found
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
@@ -168,8 +167,24 @@ class _SerialBlas:
             if self._open == 0:
                 self._limit.restore_original_limits()
 
+    def look_again(self) -> None:
+        with self, self._lock:
+            self._limit.restore_original_limits()
+            _blas.cache_clear()
+            self._limit = _blas().limit(limits=1)
+
 
 _serial_blas = _SerialBlas()
+
+
+@functools.cache
+def scipy_lapack() -> Any:
+    """SciPy's LAPACK, which is slow to import and brings a BLAS of its own."""
+    from scipy.linalg import lapack
+
+    _serial_blas.look_again()
+    return lapack
+
 
 if hasattr(os, "register_at_fork"):  # a child inherits none of its parent's threads
     os.register_at_fork(after_in_child=_pool.cache_clear)

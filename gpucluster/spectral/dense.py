@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..backend import CPU
+from ..backend import CPU, scipy_lapack
 from .problem import Modes, Problem
 
 RESOLVED = 1e-8
@@ -40,8 +40,6 @@ def _graded_eigh(
 
     Each pivot is a sum of weights, so nothing cancels (Grassmann, Taksar and Heyman, 1985).
     """
-    from scipy.linalg.lapack import dgejsv
-
     n = len(root)
     weights, shift, factor = weights.copy(), shift.copy(), np.zeros((n, n - skipped))
     for step in range(n - skipped):
@@ -56,5 +54,6 @@ def _graded_eigh(
         shift += share * shift[i]
         weights[i], weights[:, i], shift[i] = 0, 0, 0
         np.fill_diagonal(weights, 0)
-    singular, vectors, _, work, _, _ = dgejsv(factor / root[:, None], joba=2, jobv=3, jobr=0)
+    factor /= root[:, None]
+    singular, vectors, _, work, _, _ = scipy_lapack().dgejsv(factor, joba=2, jobv=3, jobr=0)
     return (singular[::-1] * work[0] / work[1]) ** 2, vectors[:, ::-1]

@@ -59,14 +59,14 @@ def test_progress_and_notes_belong_to_one_call():
 def test_blas_is_serial_inside_a_call_and_restored_after():
     script = """
         import threadpoolctl
-        from gpucluster.backend.session import session
+        from gpucluster.backend.session import scipy_lapack, session
 
         def counts():
             found = threadpoolctl.threadpool_info()
             return {pool["num_threads"] for pool in found if pool["user_api"] == "blas"}
 
         with session():
-            import scipy.linalg  # it brings a BLAS of its own
+            scipy_lapack()  # it brings a BLAS of its own
             assert counts() <= {1}, counts()
         threadpoolctl.threadpool_limits(2)
         with session():
