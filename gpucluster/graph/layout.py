@@ -168,11 +168,10 @@ def _breadth_first(indptr: Array, indices: Array, seen: Array, queue: Array, len
         queue[tail] = source
         tail += 1
         while head < tail:
-            if head + 4 * LOOKAHEAD < tail:
-                prefetch(indptr, queue[head + 4 * LOOKAHEAD])
-                ahead = indptr[queue[head + 2 * LOOKAHEAD]]
-                prefetch(indices, ahead)
-                prefetch(indices, ahead + 8)
+            prefetch(indptr, queue[min(head + 4 * LOOKAHEAD, tail - 1)])
+            ahead = indptr[queue[min(head + 2 * LOOKAHEAD, tail - 1)]]
+            prefetch(indices, ahead)
+            prefetch(indices, ahead + 8)
             i = queue[head]
             lengths[head] = indptr[i + 1] - indptr[i]
             head += 1

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..backend import Array, Csr, backend_of, kernel, mix, read_ahead
+from ..backend import Array, Csr, backend_of, int64, kernel, mix, read_ahead
 from ..errors import InputError
 from .cleaning import assemble, edge_name, finish, from_pairs, no_edges
 from .core import Graph
@@ -44,10 +44,10 @@ def _survey_row(
         end = start
     skew = np.uint64(0)
     total = np.uint64(0)
-    previous = np.int64(-1)
+    previous = int64(-1)
     read_ahead(indices, bits, start)
     for p in range(start, end):
-        j = np.int64(indices[p])
+        j = int64(indices[p])
         if j <= previous or j == i or j >= n:
             worst = CORRUPT if j < 0 or j >= n else (UNSORTED if j <= previous else HAS_LOOP)
             flaw = max(flaw, np.int64(worst))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backend import CPU, Array, int64, kernel, read_ahead, to_host
+from ..backend import CPU, Array, int64, kernel, read_ahead
 from ..graph.layout import Layout
 from ..spectral.hierarchy import Hierarchy
 from ..spectral.problem import Problem
@@ -14,6 +14,7 @@ from ..spectral.solve import Solution
 from .balance import Balance
 from .mixtures import best_mixtures
 from .refinement.split import Bounds
+from .totals import add_up
 
 BINS = 256
 """A rough sweep tries this many thresholds, which needs no sort. Refinement does the rest."""
@@ -61,14 +62,13 @@ def candidates(
 
 def _rough_sweep(layout: Layout, scores: Array, bounds: Bounds, by_vertices: bool) -> Candidate:
     """The best of some evenly spaced thresholds, which is all that Cheeger's proof asks for."""
-    backend = layout.backend
-    xp, chunk = backend.xp, 8 * backend.serial_rows
+    xp = layout.backend.xp
     shifted = scores - xp.min(scores)
     shifted *= (BINS - 0.5) / (xp.max(shifted) + 1e-30)
     bins = xp.astype(shifted, xp.uint8)
-    tallies = backend.zeros((-(-layout.n // chunk), 3 * BINS), xp.float64)
-    _tally(tallies.shape[0], *layout.matrix, layout.degree, bins, chunk, tallies)
-    change, volume, count = to_host(xp.sum(tallies, axis=0)).reshape(BINS, 3).T
+    changes = layout.backend.empty(layout.n, xp.float64)
+    _change_past_bin(layout.n, *layout.matrix, bins, changes)
+    count, volume, change = add_up(bins, BINS, layout.degree, changes)
     smaller = np.minimum(*_either_side(volume))
     load = (count if by_vertices else volume).cumsum()[:-1]
     excess = np.abs(load - load.clip(*bounds))
@@ -79,26 +79,16 @@ def _rough_sweep(layout: Layout, scores: Array, bounds: Bounds, by_vertices: boo
 
 
 @kernel
-def _tally(
-    t: int,
-    indptr: Array,
-    indices: Array,
-    weights: Array,
-    degree: Array,
-    bins: Array,
-    chunk: int,
-    out: Array,
+def _change_past_bin(
+    i: int, indptr: Array, indices: Array, weights: Array, bins: Array, out: Array
 ) -> None:
-    """What a chunk of rows adds to each bin: to the cut past it, to its volume and to its size."""
-    for i in range(t * chunk, min((t + 1) * chunk, int64(bins.shape[0]))):
-        own = int64(bins[i])
-        change = 0.0
-        read_ahead(indices, weights, indptr[i])
-        for p in range(indptr[i], indptr[i + 1]):
-            change += weights[p] * max(min(int64(bins[indices[p]]) - own, 1), -1)
-        out[t, 3 * own] += change
-        out[t, 3 * own + 1] += degree[i]
-        out[t, 3 * own + 2] += 1.0
+    """What a vertex adds to the cuts that lie past its bin."""
+    own = int64(bins[i])
+    change = 0.0
+    read_ahead(indices, weights, indptr[i])
+    for p in range(indptr[i], indptr[i + 1]):
+        change += weights[p] * max(min(int64(bins[indices[p]]) - own, 1), -1)
+    out[i] = change
 
 
 def _vectors(layout: Layout, solution: Solution, to_beat: float) -> Iterator[Array]:

@@ -56,13 +56,16 @@ def spectral_cut(
         layout = cutting.whole.restricted(largest)
         if layout.n == 1:  # a heavy self-loop, which has no eigenvector to sweep
             return cutting.improved(cutting.arranged(side), np.inf, [side], **known)
-        try:
-            solution = solve(Problem.of(layout, seed=settings.seed), 1, settings, tol=GAP_TOL)
+        problem = Problem.of(layout, seed=settings.seed)
+        try:  # the solution gets no name here, so that its memory is free during refinement
+            cut = cutting.from_solution(
+                layout, largest, solve(problem, 1, settings, tol=GAP_TOL), refine, known
+            )
         except ConvergenceError as error:
             free = replace(cutting, balance=Balance(graph, 0.0, balance))
             partial = free.from_solution(layout, largest, error.partial, False, known)
             raise ConvergenceError(str(error), partial) from None
-        return _consistent(cutting.from_solution(layout, largest, solution, refine, known))
+        return _consistent(cut)
 
     return graph.compute(job, backend=backend, threads=threads, progress=progress)
 
@@ -143,6 +146,7 @@ class _Cutting:
             return self.result(side, **evidence)
         report("Refining")
         starts = starting_sides(layout, solution, best, balance, lifted, self.seed)
+        del solution, best, order
         return self.improved(side, conductance, starts, **evidence)
 
     def improved(

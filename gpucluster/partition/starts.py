@@ -6,6 +6,7 @@ import numpy as np
 
 from ..backend import Array, concurrently
 from ..graph.layout import Layout
+from ..graph.rules import weight_range
 from ..spectral.solve import Solution
 from .balance import Balance
 from .candidates import Candidate, candidates, dangling_clusters
@@ -55,11 +56,16 @@ def starting_sides(
         dangling = any(candidate.dangling for candidate in ranked)
         clusters = dangling_clusters(solution.hierarchy, (LEAKY if dangling else WITHIN) * to_beat)
         sides += [] if clusters is None else [to_host(clusters)]
-        if dangling or clusters is not None:
+        if (dangling or clusters is not None) and _bridge_bound(balance) < BETTER * to_beat:
             conductance, side = best_bridge(balance.level)
             sides += [side] if conductance < BETTER * to_beat else []
             doubtful = doubtful and not conductance < min(TIGHT, to_beat)
     return sides + _fresh_sides(balance, seed) if doubtful else sides
+
+
+def _bridge_bound(balance: Balance) -> float:
+    """No cut has less conductance than the lightest edge between two equal halves."""
+    return 2 * weight_range(balance.level.matrix.weights)[0] / balance.total
 
 
 def _doubtful(

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...backend import Array, Csr, backend_of, int64, kernel, to_host
-from ..boundary import leaving_weights
+from ..backend import Array, Csr, backend_of, int64, kernel, to_host
+from .boundary import leaving_weights
 
 
 class Totals(NamedTuple):

@@ -38,17 +38,18 @@ def _copy_down(i: int, c: Column, labels: Array, coarse: Array, out: Array) -> N
 
 @kernel
 def _strongest(
-    i: int, indptr: Array, indices: Array, weights: Array, scale: Array, keys: Array, out: Array
+    i: int, indptr: Array, indices: Array, weights: Array, inverse: Array, keys: Array, out: Array
 ) -> None:
+    """A pair's strength is w/dᵢ + w/dⱼ, which bounds the cycle's rate (Napov and Notay, 2012)."""
     best = i
     most = 0.0
     read_ahead(indices, weights, indptr[i])
     for p in range(indptr[i], indptr[i + 1]):
         j = int64(indices[p])
         draw = ((keys[i] ^ keys[j]) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(12)
-        strength = scale[i] * weights[p] * scale[j] * (int64(draw) + 2**52 / JITTER)
+        strength = (inverse[i] + inverse[j]) * weights[p] * (int64(draw) + 2**52 / JITTER)
         best = j if strength > most else best
-        most = max(most, strength)
+        most = strength if strength > most else most
     out[i] = best
 
 
@@ -73,9 +74,9 @@ def aggregate(problem: Problem, protected: Array) -> Aggregation:
     """Merge each tree of strongest-neighbour pointers. Protected vertices stay alone."""
     backend, n, matrix = problem.backend, problem.n, problem.matrix
     xp, index = backend.xp, matrix.indices.dtype
-    scale = xp.where(protected, 0.0, 1 / xp.sqrt(problem.diagonal + 1e-300))
+    inverse = xp.where(protected, -xp.inf, 1 / (problem.diagonal + 1e-300))
     pointer, roots = backend.empty(n, index), backend.empty(n, index)
-    _strongest(n, *matrix, scale, problem.keys, pointer)
+    _strongest(n, *matrix, inverse, problem.keys, pointer)
     _tree_root(n, pointer, problem.keys, roots)
     leaders = xp.astype(xp.nonzero(roots == backend.arange(n, index))[0], index)
     labels = xp.take(positions(leaders, n), roots)

@@ -12,43 +12,17 @@ from ..backend import (
     Array,
     Column,
     block_kernel,
-    helper,
     int64,
     kernel,
     mix,
-    prefetch,
-    read_ahead,
     to_host,
     unrolled,
 )
+from .laplacian import differences
 from .problem import Problem
 
-ROWS_AHEAD, ENTRIES_AHEAD, SCATTERED = 20_000, 96, 50_000
-"""A product fetches x this many rows ahead, past the next breadth-first layer. In a row whose
-neighbours are SCATTERED further than that, it fetches the neighbours to come instead."""
 PARTIAL_SUMS = 2**21
 """The most partial sums in one Gram matrix. It bounds their memory for wide blocks."""
-
-
-@helper
-def differences(
-    i: int, c: Column, indptr: Array, indices: Array, weights: Array, shift: Array, x: Array
-) -> Any:
-    """Row i of (L + S)x. Summing w·(xᵢ − xⱼ) keeps the digits that d·xᵢ − Σw·xⱼ would cancel."""
-    start, end = int64(indptr[i]), int64(indptr[i + 1])
-    read_ahead(indices, weights, start)
-    prefetch(x, i + ROWS_AHEAD)
-    if (
-        end + ENTRIES_AHEAD < indices.shape[0]
-        and max(indices[end] - i, i - indices[end]) > SCATTERED
-    ):
-        for p in range(start, end):
-            prefetch(x, indices[p + ENTRIES_AHEAD])
-    own = x[i, c]
-    total = own * shift[i]
-    for p in range(start, end):
-        total += (own - x[indices[p], c]) * weights[p]
-    return total
 
 
 @block_kernel
@@ -59,12 +33,13 @@ def _residual(
     indices: Array,
     weights: Array,
     shift: Array,
+    runs: Array,
+    x: Array,
     mass: Array,
     values: Array,
-    x: Array,
     out: Array,
 ) -> None:
-    product = differences(i, c, indptr, indices, weights, shift, x)
+    product = differences(i, c, indptr, indices, weights, shift, runs, x)
     out[i, c] = product - x[i, c] * values[0, c] * mass[i]
 
 
@@ -76,15 +51,16 @@ def _product(
     indices: Array,
     weights: Array,
     shift: Array,
+    runs: Array,
     x: Array,
     out: Array,
 ) -> None:
-    out[i, c] = differences(i, c, indptr, indices, weights, shift, x)
+    out[i, c] = differences(i, c, indptr, indices, weights, shift, runs, x)
 
 
 def product(problem: Problem, x: Array, out: Array) -> None:
     """out = (L + S)x."""
-    _product(problem.n, *problem.matrix, problem.shift, x, out)
+    _product(problem.n, *problem.operands(x), out)
 
 
 @block_kernel
@@ -111,7 +87,7 @@ def residual(
     backend, rows = problem.backend, problem.backend.serial_rows
     mu = backend.asarray(values[None, :], x.dtype)
     if lx is None:
-        _residual(problem.n, *problem.matrix, problem.shift, problem.mass, mu, x, out)
+        _residual(problem.n, *problem.operands(x), problem.mass, mu, out)
     else:
         _subtract(problem.n, problem.mass, mu, x, lx, out)
     partial = backend.zeros((-(-problem.n // rows), x.shape[1]), backend.xp.float64)

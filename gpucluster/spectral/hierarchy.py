@@ -43,7 +43,8 @@ class Hierarchy:
         """The leading eliminations that leave the lowest eigenvalues as they are, and the rest.
 
         An eliminated vertex is taken to follow its neighbours at once. That changes μ by about
-        the share μ·mass/diagonal, which on a road network is 1e-6.
+        the share μ·mass/diagonal, which on a road network is 1e-6. Nothing will multiply by the
+        matrices between those eliminations, so they are left out.
         """
         exact: list[Elimination] = []
         for level in self.levels:
@@ -53,6 +54,9 @@ class Hierarchy:
             slowest = float(xp.min(xp.take(level.fine.leak, level.removed)))
             if self.modes.values[width - 1] > HARMLESS_LAG * slowest:
                 break
+            if exact:
+                level = replace(level, fine=level.fine.without_entries())
+                exact[-1] = replace(exact[-1], coarse=level.fine)
             exact.append(level)
         return exact, replace(self, levels=self.levels[len(exact) :])
 

@@ -12,10 +12,11 @@ import numpy as np
 
 from ..backend import Array, Column, block_kernel, prefetch, record
 from .aggregation import Aggregation
-from .blocks import ROWS_AHEAD, differences, scale_rows
+from .blocks import scale_rows
 from .elimination import Elimination
 from .hierarchy import Hierarchy
 from .krylov import EnergySteps
+from .laplacian import ROWS_AHEAD, differences
 from .lobpcg import Preconditioner
 from .problem import Problem
 
@@ -26,28 +27,37 @@ SHRINK = 2.2
 last such level. Less converges in fewer, dearer cycles."""
 MOST_VISITS = 8
 """Bounds the visits to the small levels, which cost launches more than work."""
-SWEEPS, BULK = 2, 0.1
-"""Without a hierarchy: the smoothing steps an iteration, and the least μ that they aim to damp."""
+BULK = 0.2
+"""Without a hierarchy, m smoothing steps damp all that lies BULK / m or more above their aim."""
 FLOOR = 1e-15
 """Eigenvalues are inverted as if they were at least this, lest rounding errors be blown up."""
 
 Step = Callable[[], None]
 
 
-def smoothing_preconditioner(problem: Problem, width: int, dtype: Any) -> Preconditioner:
-    """A few walk steps of Chebyshev lengths, which is all that a wide gap needs."""
-    backend, inverse = problem.backend, _inverse_diagonal(problem, 0)
-    b, *blocks = (backend.empty((problem.n, width), dtype) for _ in range(3))
-    nodes = np.cos(np.pi * (np.arange(SWEEPS) + 0.5) / SWEEPS)
-    steps = [inverse / float((2 + BULK + (2 - BULK) * node) / 2) for node in nodes]
+def smoothing_preconditioner(
+    problem: Problem, width: int, dtype: Any, *, steps: int = 2, aim: float = 0.0
+) -> Preconditioner:
+    """A few walk steps of Chebyshev lengths, which is all that a wide gap needs.
+
+    They invert L + S − aim·M roughly, so they tell apart the eigenvalues near ``aim``.
+    """
+    n, inverse = problem.n, _inverse_diagonal(problem, 0)
+    shift = problem.shift - aim * problem.mass if aim else problem.shift
+    b, *blocks = (problem.backend.empty((n, width), dtype) for _ in range(3))
+    low, high = BULK / steps, 2 - aim / problem.scale
+    nodes = (high + low + (high - low) * np.cos(np.pi * (np.arange(steps) + 0.5) / steps)) / 2
+    # Short and long steps alternate, or rounding errors would grow from one to the next.
+    lengths = [1 / float(nodes[-1 - k // 2 if k % 2 else k // 2]) for k in range(steps)]
+    first = lengths[0] * inverse
 
     def run() -> None:
-        scale_rows(problem.n, steps[0], b, blocks[0])
-        for k in range(1, SWEEPS):
+        scale_rows(n, first, b, blocks[0])
+        for k in range(1, steps):
             x, out = blocks[1 - k % 2], blocks[k % 2]
-            _smooth(problem.n, *problem.matrix, problem.shift, steps[k], b, x, out)
+            relax(n, *problem.laplacian.operands(shift, x), inverse, lengths[k], b, out)
 
-    return Preconditioner(b, blocks[1 - SWEEPS % 2], run)
+    return Preconditioner(b, blocks[1 - steps % 2], run)
 
 
 def multigrid_preconditioner(hierarchy: Hierarchy, width: int, dtype: Any) -> Preconditioner:
@@ -99,11 +109,11 @@ class _Cycle:
 
         def run() -> None:
             scale_rows(fine.n, step, b, x)
-            _remainder(fine.n, *fine.matrix, fine.shift, b, x, scratch)
+            _remainder(fine.n, *fine.operands(x), b, scratch)
             _sum_groups(level.coarse.n, *level.groups, scratch, coarse_b)
             solve()
             _correct(fine.n, level.labels, coarse_x, x, scratch)
-            _smooth(fine.n, *fine.matrix, fine.shift, step, b, scratch, x)
+            relax(fine.n, *fine.operands(scratch), step, 1.0, b, x)
 
         return run
 
@@ -140,11 +150,12 @@ def _remainder(
     indices: Array,
     weights: Array,
     shift: Array,
-    b: Array,
+    runs: Array,
     x: Array,
+    b: Array,
     out: Array,
 ) -> None:
-    out[i, c] = b[i, c] - differences(i, c, indptr, indices, weights, shift, x)
+    out[i, c] = b[i, c] - differences(i, c, indptr, indices, weights, shift, runs, x)
 
 
 @block_kernel
@@ -162,20 +173,22 @@ def _correct(i: int, c: Column, labels: Array, coarse: Array, x: Array, out: Arr
 
 
 @block_kernel
-def _smooth(
+def relax(
     i: int,
     c: Column,
     indptr: Array,
     indices: Array,
     weights: Array,
     shift: Array,
-    step: Array,
-    b: Array,
+    runs: Array,
     x: Array,
+    step: Array,
+    length: float,
+    b: Array,
     out: Array,
 ) -> None:
-    remainder = b[i, c] - differences(i, c, indptr, indices, weights, shift, x)
-    out[i, c] = x[i, c] + remainder * step[i]
+    remainder = b[i, c] - differences(i, c, indptr, indices, weights, shift, runs, x)
+    out[i, c] = x[i, c] + remainder * (step[i] * length)
 
 
 @block_kernel

@@ -1,5 +1,6 @@
 """The eigenproblem that every solver here takes."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 from ..backend import Array, Backend, Csr, backend_of, kernel, mix
 from ..graph.layout import Layout
 from ..graph.rows import row_sums
+from .laplacian import Laplacian
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,14 @@ class Problem:
         return backend_of(self.mass)
 
     @cached_property
+    def laplacian(self) -> Laplacian:
+        return Laplacian(self.matrix)
+
+    def operands(self, x: Array) -> tuple[Array, ...]:
+        """What a kernel needs for the rows of (L + S)x."""
+        return self.laplacian.operands(self.shift, x)
+
+    @cached_property
     def diagonal(self) -> Array:
         sums = row_sums(self.matrix)
         sums = sums if self.singular else sums + self.shift
@@ -81,6 +91,13 @@ class Problem:
         shift = self.backend.constant(matrix.n_rows, 0.0) if self.singular else collect(self.shift)
         keys = self.backend.xp.take(self.keys, leaders)
         return Problem(matrix, collect(self.mass), shift, keys, self.singular, self.geometric)
+
+    def without_entries(self) -> "Problem":
+        """All that is known of the vertices, with the memory of the edges given back."""
+        backend, hollow = self.backend, copy.copy(self)
+        entries = (backend.empty(0, array.dtype) for array in self.matrix[1:])
+        vars(hollow).update(diagonal=self.diagonal, matrix=Csr(self.matrix.indptr, *entries))
+        return hollow
 
     def on(self, backend: Backend) -> "Problem":
         home = self.backend

@@ -7,7 +7,7 @@ some of that for a small part of the cost of an iteration with multigrid.
 import math
 
 from ..backend import Array, Column, block_kernel
-from .blocks import differences
+from .laplacian import differences
 from .problem import Problem
 
 SMOOTHABLE = 48
@@ -25,7 +25,7 @@ def smooth(problem: Problem, value: float, x: Array, factor: float) -> Array:
     shift = problem.shift - float(value) * problem.mass
     for k in range(1, math.ceil(1.35 * factor) + 1):
         momentum, length = max(0.0, (2 * k - 3) / (2 * k + 1)), (4 * k - 2) / (2 * k + 1)
-        _step(problem.n, *problem.matrix, shift, inverse, momentum, length, x, previous)
+        _step(problem.n, *problem.laplacian.operands(shift, x), inverse, momentum, length, previous)
         x, previous = previous, x
     return x
 
@@ -38,11 +38,12 @@ def _step(
     indices: Array,
     weights: Array,
     shift: Array,
+    runs: Array,
+    x: Array,
     inverse: Array,
     momentum: float,
     length: float,
-    x: Array,
     previous: Array,
 ) -> None:
-    drift = differences(i, c, indptr, indices, weights, shift, x) * inverse[i]
+    drift = differences(i, c, indptr, indices, weights, shift, runs, x) * inverse[i]
     previous[i, c] = x[i, c] + (x[i, c] - previous[i, c]) * momentum - drift * length

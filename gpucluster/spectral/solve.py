@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from numbers import Integral, Real
 
 import numpy as np
@@ -35,6 +36,9 @@ TWINS = 1.02
 were carried along would mix their vectors differently on each backend."""
 LONG_ROWS = 8
 """With more entries a row, a sparse product costs more than combining blocks does."""
+SLOW, CROWDED, AIMED = 20, 1.2, 8
+"""After SLOW iterations on eigenvalues within the factor CROWDED, as in a random graph, each takes
+AIMED walk steps. The walk steps needed stay about the same, and the work between them shrinks."""
 SINGLE_GAP, SINGLE_MASS, SINGLE_ACCURACY = 1e-8, 1e-14, 1e-6
 """float32 serves down to this coarse μ, this least mass and this relative error in μ."""
 
@@ -105,11 +109,23 @@ def _leading(modes: Modes, count: int) -> Modes:
 
 
 def _steps(problem: Problem, hierarchy: Hierarchy | None, start: Array) -> Iterator[Modes]:
+    if hierarchy is None:
+        return _wide_gap_steps(problem, start)
+    return lobpcg(problem, start, multigrid_preconditioner(hierarchy, start.shape[1], start.dtype))
+
+
+def _wide_gap_steps(problem: Problem, start: Array) -> Iterator[Modes]:
     shape = start.shape[1], start.dtype
-    if hierarchy is not None:
-        return lobpcg(problem, start, multigrid_preconditioner(hierarchy, *shape))
     carry = problem.matrix.n_entries > LONG_ROWS * problem.n
-    return lobpcg(problem, start, smoothing_preconditioner(problem, *shape), carry=carry)
+    steps = lobpcg(problem, start, smoothing_preconditioner(problem, *shape), carry=carry)
+    for count, modes in enumerate(steps):
+        yield modes
+        if count >= SLOW and modes.values[-1] < CROWDED * modes.values[0] < problem.scale:
+            break
+    del steps  # and its blocks
+    aimed = smoothing_preconditioner(problem, *shape, steps=AIMED, aim=float(modes.values[0]))
+    # Its first estimate is the last one again, which would look like convergence.
+    yield from islice(lobpcg(problem, modes.vectors, aimed), 1, None)
 
 
 class _Run:
@@ -149,6 +165,7 @@ class _Run:
             block = replace(block, values=np.minimum(block.values, hierarchy.modes.values[:1]))
             return self._solution(block, block)
         self.skipped, hierarchy = hierarchy.split(width)
+        self.hierarchy = replace(hierarchy, levels=[*self.skipped, *hierarchy.levels])
         dtype = xp.float32 if single and np.all(lowest > SINGLE_GAP) else xp.float64
         preconditioner = multigrid_preconditioner(hierarchy, width, dtype)
         start = coarse_start(hierarchy, preconditioner, self.count if polish else 1, self.seed)

@@ -8,7 +8,7 @@ import numpy as np
 from ..backend import Array, Column, Progress, block_kernel, record, report, to_host
 from ..errors import InputError
 from ..graph import Graph, borrow_graph
-from .blocks import differences
+from .laplacian import Laplacian, differences
 
 if TYPE_CHECKING:
     import scipy.sparse
@@ -92,7 +92,7 @@ def start_distribution(graph: Graph, start: Any) -> np.ndarray:
 def advance(graph: Graph, distributions: Array, steps: int) -> Array:
     """Each column, a distribution over the vertices, after some lazy steps."""
     backend, n = graph.home, graph.n_vertices
-    xp, no_shift = backend.xp, backend.constant(n, 0.0)
+    xp, laplacian, no_shift = backend.xp, Laplacian(graph.adjacency), backend.constant(n, 0.0)
     # The walk is reversible, so pP = d·P(p/d): only the density p/d has to be carried along.
     degree = xp.where(graph.degree > 0, graph.degree, 1.0)
     blocks = [backend.empty(distributions.shape, xp.float64) for _ in range(2)]
@@ -100,7 +100,8 @@ def advance(graph: Graph, distributions: Array, steps: int) -> Array:
 
     def take(count: int) -> None:
         for step in range(count):
-            lazy_step(n, *graph.adjacency, no_shift, degree, blocks[step % 2], blocks[1 - step % 2])
+            operands = laplacian.operands(no_shift, blocks[step % 2])
+            lazy_step(n, *operands, degree, blocks[1 - step % 2])
 
     batches, rest = divmod(steps, STEPS_A_BATCH)
     if batches:
@@ -120,8 +121,10 @@ def lazy_step(
     indices: Array,
     weights: Array,
     shift: Array,
-    degree: Array,
+    runs: Array,
     x: Array,
+    degree: Array,
     out: Array,
 ) -> None:
-    out[i, c] = x[i, c] - differences(i, c, indptr, indices, weights, shift, x) / (2 * degree[i])
+    drift = differences(i, c, indptr, indices, weights, shift, runs, x)
+    out[i, c] = x[i, c] - drift / (2 * degree[i])

@@ -54,9 +54,8 @@ class Stepping:
         self._blocks = a, b = [
             backend.empty((walk.n, self.width), backend.xp.float64) for _ in "ab"
         ]
-        arrays = walk.n, *walk.matrix, walk.shift, walk.mass
-        self._there = record(backend, lambda: lazy_step(*arrays, a, b))
-        self._back = record(backend, lambda: lazy_step(*arrays, b, a))
+        self._there = record(backend, lambda: lazy_step(walk.n, *walk.operands(a), walk.mass, b))
+        self._back = record(backend, lambda: lazy_step(walk.n, *walk.operands(b), walk.mass, a))
 
     def blur(self, block: Array) -> Array:
         """Each column averaged over where a walk is after about the relaxation time."""

@@ -20,10 +20,10 @@ from ..backend import (
     to_host,
 )
 from ..errors import ConvergenceError
-from ..spectral.blocks import differences, product, scale_rows
+from ..spectral.blocks import product, scale_rows
 from ..spectral.hierarchy import build_hierarchy
 from ..spectral.lobpcg import Preconditioner
-from ..spectral.multigrid import multigrid_preconditioner
+from ..spectral.multigrid import multigrid_preconditioner, relax
 from ..spectral.problem import Problem
 
 MOST_ITERATIONS, MOST_CYCLES = 20_000, 300
@@ -125,28 +125,9 @@ def _smoother(problem: Problem, rate: float, width: int, dtype: Any) -> Precondi
     def run() -> None:
         scale_rows(n, first, r, z)
         for k in range(1, sweeps):
-            arrays = *problem.matrix, problem.shift, inverse, r, blocks[1 - k % 2], blocks[k % 2]
-            _sweep(n, lengths[k], *arrays)
+            relax(n, *problem.operands(blocks[1 - k % 2]), inverse, lengths[k], r, blocks[k % 2])
 
     return Preconditioner(r, blocks[1 - sweeps % 2], record(backend, run))
-
-
-@block_kernel
-def _sweep(
-    i: int,
-    c: Column,
-    length: float,
-    indptr: Array,
-    indices: Array,
-    weights: Array,
-    shift: Array,
-    inverse: Array,
-    b: Array,
-    x: Array,
-    out: Array,
-) -> None:
-    left = b[i, c] - differences(i, c, indptr, indices, weights, shift, x)
-    out[i, c] = x[i, c] + left * (length * inverse[i])
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from gpucluster.spectral.elimination import Elimination
 from gpucluster.spectral.hierarchy import build_hierarchy
 from gpucluster.spectral.multigrid import multigrid_preconditioner
 from gpucluster.spectral.problem import Problem
+from gpucluster.spectral.solve import SLOW
 from tests import cases
 
 
@@ -53,13 +54,30 @@ def test_the_cycle_solves_a_tree_exactly():
         lambda: generators.grid(100_000),
         lambda: cases.random_tree(50_000, 0),
         lambda: cases.reweighted(generators.mesh(30_000), 12),
+        lambda: cases.reweighted(generators.grid(200, 200, shuffle=True), 12),
     ],
-    ids=["mesh", "roads", "box", "path", "tree", "twelve decades"],
+    ids=["mesh", "roads", "box", "path", "tree", "twelve decades", "twelve on a grid"],
 )
 def test_narrow_gaps_take_few_iterations(make):
     cut = gpucluster.spectral_cut(make(), refine=False)
     assert cut.iterations <= 20
     assert cut.lower_bound >= 0.9 * cut.gap
+
+
+@pytest.mark.parametrize("degree", [6, 40])
+def test_a_crowded_spectrum_takes_longer_steps_to_the_same_gap(backend, degree):
+    """A random graph has no eigenvalue that stands apart."""
+    n, rng = 21_000, np.random.default_rng(degree)
+    u = np.tile(np.arange(n), degree // 2)
+    graph = gpucluster.Graph.from_edges(u, np.concatenate([rng.permutation(n) for _ in u[::n]]))
+    weights = graph.to_scipy()
+    root = weights.sum(axis=1) ** -0.5
+    top = scipy.sparse.linalg.eigsh(
+        weights * root * root[:, None], 2, which="LA", v0=rng.random(n), tol=1e-7
+    )
+    pairs = gpucluster.eigenpairs(graph, 2, tol=0.1, backend=backend)
+    assert pairs.gaps[1] == pytest.approx((1 - top[0][0]) / 2, rel=1e-3)
+    assert SLOW < pairs.iterations < 50
 
 
 def test_a_dangling_path_that_coarsening_merges_away_is_still_found():

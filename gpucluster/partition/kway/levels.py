@@ -9,7 +9,7 @@ from ...graph.layout import Layout
 from ...graph.rows import group_sums, induced, positions, row_lengths
 from ...spectral.aggregation import aggregate
 from ...spectral.problem import Problem
-from .totals import Totals, totals
+from ..totals import Totals, totals
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,8 @@ import numpy as np
 from ...backend import Array, backend_of, session_notes, to_host
 from ...graph import Graph, require_unchanged
 from ..boundary import crossing
+from ..totals import Totals
 from .count import Eigengap
-from .totals import Totals
 
 LISTED = 20
 """The most clusters that the summary gives a line each."""

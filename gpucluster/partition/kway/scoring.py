@@ -7,8 +7,8 @@ import numpy as np
 from ...backend import Progress, to_host
 from ...errors import InputError
 from ...graph import Graph, borrow_graph
+from ..totals import totals
 from .result import Clustering
-from .totals import totals
 
 
 def score(

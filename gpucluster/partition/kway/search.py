@@ -9,8 +9,8 @@ import numpy as np
 
 from ...backend import CPU, Array, helper, host_loop, int64, to_host
 from ..boundary import leaving_weights
+from ..totals import Totals, add_up
 from .levels import Level
-from .totals import Totals, add_up
 
 PASSES = 12
 WORTHWHILE = 1e-3

@@ -10,13 +10,13 @@ from ...graph import Graph
 from ...graph.layout import fast_layout
 from ...graph.rows import spread
 from ...spectral.solve import Settings
+from ..totals import Totals, totals
 from .components import Ranking, by_volume, group_whole
 from .connected import Attempt, Connected
 from .count import Eigengap, eigengap
 from .embedding import FEWEST, Embedding, affordable
 from .levels import Level
 from .result import Clustering
-from .totals import Totals, totals
 
 AUTO_BUDGET = 2e7
 """Vertices × vectors² that ``k="auto"`` spends on looking for larger k."""

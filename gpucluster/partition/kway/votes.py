@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...backend import Array, backend_of, int64, kernel
+from ..totals import Totals
 from .levels import Level
-from .totals import Totals
 
 ROUNDS = 20
 WORTHWHILE = 1e-3

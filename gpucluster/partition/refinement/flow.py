@@ -21,12 +21,16 @@ def least_cut(level: Level, side: np.ndarray, pull: float = 0.0) -> np.ndarray:
     last, surplus = indptr[:-1].copy(), np.where(level.fixed, 0.0, pull * level.volume)
     arcs = np.empty_like(indices), np.empty_like(indices), np.empty(len(indices))
     _lay_arcs(*level.matrix, level.fixed, side, last, *arcs, surplus)
-    height = np.empty(n, index)
-    network = (indptr, last, *arcs, surplus, height, np.empty(n + 1, index))
+    height, queue = np.empty(n, index), np.empty(n + 1, index)
+    network = (indptr, last, *arcs, surplus, height, queue)
     for _ in range(PHASES):
-        _measure_heights(*network)
-        if not _push_downhill(*network, int(RELABELS * n) + 1):
+        farthest_first = queue[: _measure_heights(*network)][::-1]
+        # In this order surpluses gather on their way down, and do not each walk the whole way.
+        active = farthest_first[surplus[farthest_first] > 0]
+        if not len(active):
             break
+        queue[: len(active)] = active
+        _push_downhill(*network, len(active), int(RELABELS * n) + 1)
     return np.where(level.fixed, side, height == n)
 
 
@@ -68,8 +72,11 @@ def _measure_heights(
     surplus: Array,
     height: Array,
     queue: Array,
-) -> None:
-    """Each vertex's distance to an unmet demand along arcs with room, or n if there is no way."""
+) -> int:
+    """Each vertex's distance to an unmet demand along arcs with room, or n if there is no way.
+
+    Returns how many have a way. ``queue`` lists them, nearest first.
+    """
     n, head, tail = height.shape[0], 0, 0
     for i in range(n):
         height[i] = 0 if surplus[i] < 0 else n
@@ -85,6 +92,7 @@ def _measure_heights(
             height[j] += (above - n) * reached  # a branch here could not be predicted
             queue[tail] = j
             tail += int64(reached)
+    return tail
 
 
 @host_loop
@@ -97,14 +105,11 @@ def _push_downhill(
     surplus: Array,
     height: Array,
     queue: Array,
+    tail: int,
     relabels: int,
-) -> int:
-    """Pass on each surplus in turn, raising a vertex that cannot. Returns how many there were."""
-    n, head, tail = height.shape[0], 0, 0
-    for i in range(n):
-        queue[tail] = i
-        tail += int64((surplus[i] > 0) & (height[i] < n))
-    active = tail
+) -> None:
+    """Pass on each surplus in the queue in turn, raising a vertex that cannot."""
+    n, head = height.shape[0], 0
     while head != tail and relabels > 0:
         i = queue[head]
         head = head + 1 if head < n else 0
@@ -131,4 +136,3 @@ def _push_downhill(
                 height[i] = min(lowest + 1, n)
                 relabels -= 1
         surplus[i] = left
-    return active

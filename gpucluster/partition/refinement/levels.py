@@ -13,6 +13,8 @@ JITTER = 0.25
 """Ratings vary at random by this share, so that each seed gives other clusters."""
 WORTHWHILE = 0.85
 """A level is kept only if it has at most this share of the vertices of the last."""
+STALLED = 2_000
+"""On a level with more vertices, of which too few merged, those at one hub join each other."""
 BULKY = 1_000_000
 """A level with more entries is passed over unless it halves them, which bounds the memory."""
 
@@ -86,6 +88,10 @@ def _clusters(
     for turn in range(rounds):
         salt = (seed * rounds + turn) % 2**30 << 32
         _join(*level.matrix, level.volume, labels, limit, salt, turn > 0, cluster, size, *scratch)
+    if n > STALLED and np.count_nonzero(cluster == np.arange(n, dtype=index)) > WORTHWHILE * n:
+        _join_siblings(
+            *level.matrix[:2], level.volume, labels, limit, cluster, size, np.full(n, -1)
+        )
     number = np.zeros(n, index)
     number[cluster] = 1
     np.cumsum(number, out=number)
@@ -132,3 +138,26 @@ def _join(
             tie[c] = 0.0
         cluster[i] = best
         size[best] += volume[i]
+
+
+@host_loop
+def _join_siblings(
+    indptr: Array,
+    indices: Array,
+    volume: Array,
+    labels: Array,
+    limit: float,
+    cluster: Array,
+    size: Array,
+    eldest: Array,
+) -> None:
+    """A vertex that is still alone joins the last such one that had the same first neighbour."""
+    for i in range(cluster.shape[0]):
+        if cluster[i] != i or size[i] > volume[i] or indptr[i] == indptr[i + 1]:
+            continue
+        hub = indices[indptr[i]]
+        c = eldest[hub]
+        if c >= 0 and labels[c] == labels[i] and size[c] + volume[i] <= limit:
+            cluster[i], size[c] = c, size[c] + volume[i]
+        else:
+            eldest[hub] = i

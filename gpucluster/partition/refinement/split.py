@@ -4,8 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...backend import Array, helper, host_loop, int64, read_ahead
+from ...backend import Array, helper, int64, kernel, read_ahead
 from .levels import Level
+
+CHUNK = 4096
+"""Rows whose sums one thread takes, so that their order does not depend on the threads."""
 
 
 class Bounds(NamedTuple):
@@ -51,16 +54,17 @@ def split_of(level: Level, side: np.ndarray) -> Split:
 
 def survey(level: Level, side: np.ndarray) -> tuple[Split, np.ndarray, int]:
     """A side's measures, what moving each vertex would save, and how many entries cross."""
-    gain, boundary = np.empty(level.n), np.empty(level.n + 1, level.matrix.indices.dtype)
-    sums = np.zeros((2, 2))
-    weight, count, entries = _survey(
-        *level.matrix, level.volume, level.load, side, gain, boundary, sums
-    )
-    return Split(side, boundary[:count], float(weight) / 2, *sums), gain, entries
+    gain, crossed = np.empty(level.n), np.empty(level.n, bool)
+    sums = np.empty((-(-level.n // CHUNK), 6))
+    _survey(len(sums), *level.matrix, level.volume, level.load, side, gain, crossed, sums)
+    (weight, entries), volumes, loads = sums.sum(axis=0).reshape(3, 2)
+    boundary = crossed.nonzero()[0].astype(level.matrix.indices.dtype)
+    return Split(side, boundary, float(weight) / 2, volumes, loads), gain, int(entries)
 
 
-@host_loop
+@kernel
 def _survey(
+    t: int,
     indptr: Array,
     indices: Array,
     weights: Array,
@@ -68,11 +72,12 @@ def _survey(
     load: Array,
     side: Array,
     gain: Array,
-    boundary: Array,
+    crossed: Array,
     sums: Array,
-) -> tuple[float, int, int]:
-    weight, count, entries = 0.0, 0, 0
-    for i in range(side.shape[0]):
+) -> None:
+    weight = volume_out = volume_in = load_out = load_in = 0.0
+    entries = 0
+    for i in range(t * CHUNK, min((t + 1) * CHUNK, side.shape[0])):
         leaving = degree = 0.0
         read_ahead(indices, weights, indptr[i])
         for p in range(indptr[i], indptr[i + 1]):
@@ -80,10 +85,12 @@ def _survey(
             leaving += weights[p] * crosses
             degree += weights[p]
             entries += crosses
-        gain[i] = 2 * leaving - degree
+        gain[i], crossed[i] = 2 * leaving - degree, leaving > 0
         weight += leaving
-        boundary[count] = i
-        count += int64(leaving > 0)
-        sums[0, int64(side[i])] += volume[i]
-        sums[1, int64(side[i])] += load[i]
-    return weight, count, entries
+        inside = int64(side[i])
+        volume_out += volume[i] * (1 - inside)
+        volume_in += volume[i] * inside
+        load_out += load[i] * (1 - inside)
+        load_in += load[i] * inside
+    sums[t, 0], sums[t, 1], sums[t, 2], sums[t, 3] = weight, entries, volume_out, volume_in
+    sums[t, 4], sums[t, 5] = load_out, load_in

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from gpucluster import as_graph, generators, score
 from gpucluster.graph.layout import plain_layout
+from gpucluster.partition.kway.fragments import without_fragments
 from gpucluster.partition.kway.levels import Level
 from gpucluster.partition.kway.search import search
 from gpucluster.partition.kway.votes import Model, vote
@@ -22,6 +23,14 @@ def test_a_search_straightens_a_jagged_boundary(device, kernel_mode):
     labels, sums = search(level_of(generators.grid(30, 10).on(device)), jagged, 2)
     assert sums.cuts.tolist() == [10, 10]
     assert np.ptp(device.to_host(labels).reshape(30, 10), axis=1).max() == 0
+
+
+def test_a_fragment_joins_the_cluster_around_it(device):
+    truth = (np.arange(200) >= 100).astype(np.int32)
+    spoilt = truth.copy()
+    spoilt[:3] = 1
+    mended = without_fragments(level_of(generators.grid(200).on(device)), device.asarray(spoilt), 2)
+    assert device.to_host(mended).tolist() == truth.tolist()
 
 
 def test_votes_restore_planted_blocks(device):

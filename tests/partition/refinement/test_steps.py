@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
-from gpucluster import as_graph, generators
+from gpucluster import Graph, as_graph, generators
 from gpucluster.partition.refinement.band import band_around
 from gpucluster.partition.refinement.bridges import best_bridge
 from gpucluster.partition.refinement.corridor import flow_side
@@ -143,3 +143,16 @@ def test_a_pinned_side_grows_to_its_cluster_within_a_limit():
     found = refined(level, [np.arange(120) == 8], Bounds(high=9))
     assert np.flatnonzero(found.side).tolist() == list(range(6, 12))
     assert found.conductance == pytest.approx(2 / 32)
+
+
+def test_the_leaves_of_a_hub_merge_with_their_own_side():
+    n = 5000
+    level, side = (
+        level_of(Graph.from_edges(np.zeros(n, int), np.arange(1, n + 1))),
+        np.arange(n + 1) > n // 3,
+    )
+    levels, parents, labels = coarsen(level, side, largest=n / 7, seed=0)
+    assert levels[-1].n < n / 2
+    for parent in reversed(parents):
+        labels = labels[parent]
+    assert (labels == side).all()
