@@ -11,6 +11,7 @@ from gpucluster import generators
 from gpucluster.backend import CPU
 from gpucluster.backend.session import session
 from gpucluster.graph.components import connected_components
+from tests import cases
 from tests.graph.samples import random_matrix, rows_of
 
 
@@ -39,7 +40,7 @@ def test_a_long_path(device, shuffle):
 
 
 def test_a_bridge_that_the_sampled_neighbours_miss(device):
-    dense = scipy.sparse.block_diag([1 - np.eye(9), 1 - np.eye(5), 1 - np.eye(5)]).toarray()
+    dense = cases.apart([1 - np.eye(9), 1 - np.eye(5), 1 - np.eye(5)]).toarray()
     dense[8, 13] = dense[13, 8] = 1
     check(scipy.sparse.csr_array(dense), device)
 

@@ -122,7 +122,7 @@ def test_files_have_their_standard_forms(tmp_path):
     assert (tmp_path / "g.graph").read_text() == "4 2 001\n3 5\n\n1 5 4 7\n3 7\n"
     write_graph(a, tmp_path / "g", format="mtx")
     with open(tmp_path / "g", "rb") as file:
-        np.testing.assert_array_equal(scipy.io.mmread(file).toarray(), a)
+        np.testing.assert_array_equal(scipy.io.mmread(file, spmatrix=False).toarray(), a)
     write_graph(Graph.from_edges(["=1+1", "-3"], ["a,b", "c"]), tmp_path / "g.csv")
     assert (tmp_path / "g.csv").read_text() == 'source,target\n"-3",c\n"\'=1+1","a,b"\n'
 

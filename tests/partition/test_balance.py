@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 import pytest
-import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,6 +16,7 @@ from gpucluster import (
     refine_cut,
     spectral_cut,
 )
+from tests import cases
 
 
 def clique(n):
@@ -24,7 +24,7 @@ def clique(n):
 
 
 def side_by_side(*blocks):
-    return scipy.sparse.csr_array(scipy.sparse.block_diag(blocks))
+    return cases.apart(blocks)
 
 
 def share(matrix, cut, balance):
