@@ -70,8 +70,8 @@ class Backend(ABC):
         return array.view(dtype)
 
     def is_constant(self, vector: Array) -> bool:
-        """Whether a vector is one broadcast value."""
-        return vector.strides == (0,)
+        """Whether a vector is one value. Broadcast to length 1, CuPy's keeps its stride."""
+        return vector.strides == (0,) or vector.shape == (1,)
 
     def adopt(self, array: Array, source: "Backend") -> Array:
         """An array of the backend ``source`` on this one, copied only if it has to move."""

@@ -128,9 +128,16 @@ def _asarray(values, /, *, dtype=None, device=None, copy=None):
     return strict.asarray(values, dtype=dtype, device=DEVICE, copy=copy)
 
 
+def _broadcast_to(array, /, shape):
+    """NumPy gives an axis of length 1 the stride 0, and CuPy does not."""
+    return array if array.shape == tuple(shape) else strict.broadcast_to(array, shape)
+
+
 def _as_cupy_would(name, function):
     if name == "asarray":
         function = _asarray
+    elif name == "broadcast_to":
+        function = _broadcast_to
     elif name in ("arange", "empty", "eye", "full", "linspace", "ones", "zeros"):
         function = functools.partial(function, device=DEVICE)
     return _metered(name, _poisoned(function) if name.startswith("empty") else function)

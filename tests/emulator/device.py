@@ -51,7 +51,7 @@ class EmulatedGpu(Gpu):
         return wrap(unwrap(array).view(dtype._np_dtype))
 
     def is_constant(self, vector):
-        return unwrap(vector).strides == (0,)
+        return super().is_constant(unwrap(vector))
 
     def chain(self, launches):
         launch_all = Backend.chain(self, launches)
