@@ -15,7 +15,7 @@ from .problem import Problem
 
 MOST_NEIGHBOURS = 3
 """The kernels below spell this many out."""
-WORTHWHILE = 0.2
+WORTHWHILE = 0.25
 """The share of the vertices that a level must remove to repay its cost in each cycle."""
 ROUNDS = 2
 """Each round picks more vertices, none adjacent to another."""

@@ -36,7 +36,7 @@ class Level:
 
     @cached_property
     def free_volume(self) -> float:
-        return float(self.volume @ ~self.fixed)
+        return float((self.volume[~self.fixed] if self.fixed.any() else self.volume).sum())
 
     def contracted(self, parent: np.ndarray, count: int) -> "Level":
         """The level on which the vertices with the same ``parent`` are one."""
