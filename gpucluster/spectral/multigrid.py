@@ -19,6 +19,7 @@ from .krylov import EnergySteps
 from .laplacian import ROWS_AHEAD, differences
 from .lobpcg import Preconditioner
 from .problem import Problem
+from .smoothing import relax
 
 DAMPING = 0.8
 """The share of a full walk step that smoothing takes. At 1, bipartite graphs would oscillate."""
@@ -27,37 +28,10 @@ SHRINK = 2.2
 last such level. Less converges in fewer, dearer cycles."""
 MOST_VISITS = 8
 """Bounds the visits to the small levels, which cost launches more than work."""
-BULK = 0.2
-"""Without a hierarchy, m smoothing steps damp all that lies BULK / m or more above their aim."""
 FLOOR = 1e-15
 """Eigenvalues are inverted as if they were at least this, lest rounding errors be blown up."""
 
 Step = Callable[[], None]
-
-
-def smoothing_preconditioner(
-    problem: Problem, width: int, dtype: Any, *, steps: int = 2, aim: float = 0.0
-) -> Preconditioner:
-    """A few walk steps of Chebyshev lengths, which is all that a wide gap needs.
-
-    They invert L + S − aim·M roughly, so they tell apart the eigenvalues near ``aim``.
-    """
-    n, inverse = problem.n, _inverse_diagonal(problem, 0)
-    shift = problem.shift - aim * problem.mass if aim else problem.shift
-    b, *blocks = (problem.backend.empty((n, width), dtype) for _ in range(3))
-    low, high = BULK / steps, 2 - aim / problem.scale
-    nodes = (high + low + (high - low) * np.cos(np.pi * (np.arange(steps) + 0.5) / steps)) / 2
-    # Short and long steps alternate, or rounding errors would grow from one to the next.
-    lengths = [1 / float(nodes[-1 - k // 2 if k % 2 else k // 2]) for k in range(steps)]
-    first = lengths[0] * inverse
-
-    def run() -> None:
-        scale_rows(n, first, b, blocks[0])
-        for k in range(1, steps):
-            x, out = blocks[1 - k % 2], blocks[k % 2]
-            relax(n, *problem.laplacian.operands(shift, x), inverse, lengths[k], b, out)
-
-    return Preconditioner(b, blocks[1 - steps % 2], run)
 
 
 def multigrid_preconditioner(hierarchy: Hierarchy, width: int, dtype: Any) -> Preconditioner:
@@ -170,25 +144,6 @@ def _sum_groups(g: int, c: Column, offsets: Array, members: Array, r: Array, out
 @block_kernel
 def _correct(i: int, c: Column, labels: Array, coarse: Array, x: Array, out: Array) -> None:
     out[i, c] = x[i, c] + coarse[labels[i], c]
-
-
-@block_kernel
-def relax(
-    i: int,
-    c: Column,
-    indptr: Array,
-    indices: Array,
-    weights: Array,
-    shift: Array,
-    runs: Array,
-    x: Array,
-    step: Array,
-    length: float,
-    b: Array,
-    out: Array,
-) -> None:
-    remainder = b[i, c] - differences(i, c, indptr, indices, weights, shift, runs, x)
-    out[i, c] = x[i, c] + remainder * (step[i] * length)
 
 
 @block_kernel

@@ -12,11 +12,11 @@ from ..errors import ConvergenceError, InputError
 from .dense import dense_modes
 from .elimination import Elimination
 from .hierarchy import COARSEST, Hierarchy, build_hierarchy, prolong
-from .lobpcg import lobpcg
-from .multigrid import multigrid_preconditioner, smoothing_preconditioner
+from .lobpcg import Preconditioner, lobpcg
+from .multigrid import multigrid_preconditioner
 from .power import power_iteration
 from .problem import Modes, Problem
-from .smoothing import SMOOTHABLE, smooth
+from .smoothing import SMOOTHABLE, smooth, smoothing_preconditioner
 from .start import coarse_start, random_start
 from .stopping import ROUNDING, residual_shortfall, value_shortfall
 
@@ -36,6 +36,8 @@ TWINS = 1.02
 were carried along would mix their vectors differently on each backend."""
 LONG_ROWS = 8
 """With more entries a row, a sparse product costs more than combining blocks does."""
+BULK = 0.2
+"""Without a hierarchy, m walk steps damp all that lies BULK / m or more above their aim."""
 SLOW, CROWDED, AIMED = 20, 1.2, 8
 """After SLOW iterations on eigenvalues within the factor CROWDED, as in a random graph, each takes
 AIMED walk steps. The walk steps needed stay about the same, and the work between them shrinks."""
@@ -115,15 +117,18 @@ def _steps(problem: Problem, hierarchy: Hierarchy | None, start: Array) -> Itera
 
 
 def _wide_gap_steps(problem: Problem, start: Array) -> Iterator[Modes]:
-    shape = start.shape[1], start.dtype
+    def smoother(count: int, aim: float) -> Preconditioner:
+        damped = BULK / count, 2 - aim / problem.scale
+        return smoothing_preconditioner(problem, start.shape[1], start.dtype, count, damped, aim)
+
     carry = problem.matrix.n_entries > LONG_ROWS * problem.n
-    steps = lobpcg(problem, start, smoothing_preconditioner(problem, *shape), carry=carry)
+    steps = lobpcg(problem, start, smoother(2, 0.0), carry=carry)
     for count, modes in enumerate(steps):
         yield modes
         if count >= SLOW and modes.values[-1] < CROWDED * modes.values[0] < problem.scale:
             break
     del steps  # and its blocks
-    aimed = smoothing_preconditioner(problem, *shape, steps=AIMED, aim=float(modes.values[0]))
+    aimed = smoother(AIMED, float(modes.values[0]))
     # Its first estimate is the last one again, which would look like convergence.
     yield from islice(lobpcg(problem, modes.vectors, aimed), 1, None)
 

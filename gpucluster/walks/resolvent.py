@@ -23,8 +23,9 @@ from ..errors import ConvergenceError
 from ..spectral.blocks import product, scale_rows
 from ..spectral.hierarchy import build_hierarchy
 from ..spectral.lobpcg import Preconditioner
-from ..spectral.multigrid import multigrid_preconditioner, relax
+from ..spectral.multigrid import multigrid_preconditioner
 from ..spectral.problem import Problem
+from ..spectral.smoothing import smoothing_preconditioner
 
 MOST_ITERATIONS, MOST_CYCLES = 20_000, 300
 """The budget of one solve, without multigrid and with it."""
@@ -114,20 +115,9 @@ class Resolvent:
 
 def _smoother(problem: Problem, rate: float, width: int, dtype: Any) -> Preconditioner:
     """Jacobi steps of Chebyshev lengths, for the spectrum that the rate guarantees."""
-    backend, n, sweeps = problem.backend, problem.n, SWEEPS if problem.geometric else 1
-    r, z = (backend.empty((n, width), dtype) for _ in range(2))
-    blocks = z, backend.empty((n if sweeps > 1 else 0, width), dtype)
-    radius = 1 / (1 + max(rate, LEAST_RATE))
-    lengths = (1 / (1 + radius * np.polynomial.chebyshev.chebpts1(sweeps))).tolist()
-    inverse = 1 / problem.diagonal
-    first = inverse * lengths[0]
-
-    def run() -> None:
-        scale_rows(n, first, r, z)
-        for k in range(1, sweeps):
-            relax(n, *problem.operands(blocks[1 - k % 2]), inverse, lengths[k], r, blocks[k % 2])
-
-    return Preconditioner(r, blocks[1 - sweeps % 2], record(backend, run))
+    radius, steps = 1 / (1 + max(rate, LEAST_RATE)), SWEEPS if problem.geometric else 1
+    smoother = smoothing_preconditioner(problem, width, dtype, steps, (1 - radius, 1 + radius))
+    return replace(smoother, apply=record(problem.backend, smoother.apply))
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
