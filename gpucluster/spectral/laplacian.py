@@ -12,7 +12,6 @@ from ..backend import (
     block_kernel,
     helper,
     int64,
-    kernel,
     prefetch,
     read_ahead,
 )
@@ -31,8 +30,9 @@ class Laplacian:
         backend = backend_of(matrix.indptr)
         self._matrix, self._owners = matrix, None
         if matrix.n_entries >= RUN and int(backend.xp.max(row_lengths(matrix))) >= RUN:
-            self._owners = backend.full(matrix.n_entries // RUN, -1, matrix.indices.dtype)
-            _own_runs(matrix.n_rows, matrix.indptr, self._owners)
+            # No kernel may do this: if it were being recorded, it would not run now.
+            ends = (backend.arange(matrix.n_entries // RUN, matrix.indptr.dtype) + 1) * RUN
+            self._owners = backend.xp.searchsorted(matrix.indptr, ends) - 1
 
     def operands(self, shift: Array, x: Array) -> tuple[Array, ...]:
         """What :func:`differences` takes after i and c. They hold for x as it is now."""
@@ -83,13 +83,6 @@ def _sum_entries(
     return total
 
 
-@kernel
-def _own_runs(i: int, indptr: Array, out: Array) -> None:
-    """A run that starts at entry p has the place p // RUN, which no other run can share."""
-    for k in range((indptr[i + 1] - indptr[i]) // RUN):
-        out[indptr[i] // RUN + k] = i
-
-
 @block_kernel
 def _sum_run(
     r: int,
@@ -101,7 +94,9 @@ def _sum_run(
     x: Array,
     out: Array,
 ) -> None:
+    """A run that starts at entry p has the place r = p // RUN. It holds the last entry before
+    (r + 1)·RUN, so only that entry's row, ``owners[r]``, can have a run there."""
     i = int64(owners[r])
-    if i >= 0:
-        start = r * RUN + indptr[i] % RUN
+    start = r * RUN + indptr[i] % RUN
+    if start + RUN <= indptr[i + 1]:
         out[r, c] = _sum_entries(i, c, start, start + RUN, indices, weights, np.float64(0), x)

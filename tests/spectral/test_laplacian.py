@@ -3,6 +3,7 @@ import pytest
 import scipy.sparse
 
 import gpucluster
+from gpucluster.backend import record
 from gpucluster.graph.layout import plain_layout
 from gpucluster.spectral.blocks import product
 from gpucluster.spectral.laplacian import RUN
@@ -28,6 +29,18 @@ def test_a_product_counts_each_entry_of_a_long_row_once(device, kernel_mode, wid
     out = device.empty(x.shape, device.xp.float64)
     product(problem, device.asarray(x), out)
     expected = (scipy.sparse.diags_array(weights.sum(axis=1) + 0.5) - weights) @ x
+    np.testing.assert_allclose(device.to_host(out), expected, atol=1e-10)
+
+
+def test_a_product_owes_nothing_to_an_earlier_recording(device):
+    graph = hubs()
+    weights = graph.to_scipy() / graph.unit
+    x = np.random.default_rng(1).standard_normal((graph.n_vertices, 1))
+    problem = Problem.of(plain_layout(graph.on(device)), seed=0)
+    block, out = device.asarray(x), device.empty(x.shape, device.xp.float64)
+    record(device, lambda: product(problem, block, out))  # and never replayed
+    product(problem, block, out)
+    expected = weights.sum(axis=1)[:, None] * x - weights @ x
     np.testing.assert_allclose(device.to_host(out), expected, atol=1e-10)
 
 

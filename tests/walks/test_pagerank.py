@@ -75,6 +75,16 @@ def test_a_renumbered_graph_on_any_backend_and_threads(alpha, backend):
         np.testing.assert_array_equal(personalized_pagerank(graph, alpha=alpha, threads=3), ranks)
 
 
+def test_a_long_walk_on_a_grid_with_a_hub(backend):
+    edges, n = scipy.sparse.triu(generators.grid(160, 160).to_scipy()), 160 * 160
+    corner = np.arange(n).reshape(160, 160)[:18, :18].ravel()
+    graph = gpucluster.Graph.from_edges(
+        np.r_[edges.row, np.full_like(corner, n)], np.r_[edges.col, corner]
+    )
+    ranks = personalized_pagerank(graph, n, alpha=0.9999, backend=backend)
+    assert error(ranks, direct(graph, at(graph, n), 0.9999)) < 1e-9
+
+
 @pytest.mark.parametrize("count", [0, 1, 3, 11])
 def test_many_starts_give_a_column_each(count, method, backend):
     graph = generators.ring_of_cliques(6)
