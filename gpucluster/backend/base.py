@@ -77,7 +77,7 @@ class Backend(ABC):
         """An array of the backend ``source`` on this one, copied only if it has to move."""
         if source is self:
             return array
-        if array.ndim == 1 and array.shape[0] and source.is_constant(array):
+        if array.ndim == 1 and array.shape[0] > 1 and source.is_constant(array):
             first = self.asarray(source.to_host(array[:1]))
             return self.xp.broadcast_to(first, array.shape)
         return self.asarray(source.to_host(array))

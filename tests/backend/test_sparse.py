@@ -80,5 +80,7 @@ def test_offsets_and_constants(device):
     assert device.to_host(device.offsets(counts, xp.int32)).tolist() == [0, 2, 2, 5]
     moved = CPU.adopt(device.adopt(CPU.constant(7, 2.5), CPU), device)
     assert CPU.is_constant(moved) and moved.tolist() == [2.5] * 7
+    single = CPU.adopt(device.full(1, 2.5, xp.float64), device)
+    assert single.flags.writeable and single.tolist() == [2.5]
     assert not device.is_constant(device.full(7, 2.5, xp.float64))
     assert int(device.view(device.full(1, 1.0, xp.float64), xp.int64)[0]) == 0x3FF << 52
