@@ -146,7 +146,7 @@ def _search(
 ) -> None:
     batch = seeds.shape[0] if together else 1
     patience = PATIENCE + batch // 16 if together else LOCAL_PATIENCE
-    scale = 1 / typical
+    scale = 1 / max(typical, 1e-250)  # a key that overflowed would have no bucket
     for start in range(0, seeds.shape[0], max(batch, 1)):
         n_seen = n_moved = kept = 0
         for q in range(start, start + batch):

@@ -156,3 +156,10 @@ def test_the_leaves_of_a_hub_merge_with_their_own_side():
     for parent in reversed(parents):
         labels = labels[parent]
     assert (labels == side).all()
+
+
+def test_moves_keep_a_cut_of_denormal_edges(kernel_mode):
+    weights = np.where(np.arange(19) == 9, 1e-310, 1.0)
+    level = level_of(Graph.from_edges(np.arange(19), np.arange(1, 20), weights))
+    side = np.arange(20) < 10
+    assert moved(level, side, Bounds()).tolist() == side.tolist()
