@@ -24,6 +24,9 @@ from gpucluster.backend import cpu
 REPEAT_WITHIN = 1.0
 """A job runs again, and its best time counts, until its runs add up to this many seconds."""
 MOST_RUNS = 5
+REHEARSED_WITHIN = 12.0
+"""A peer's first run, if quicker than this, is not counted in that. Fresh memory makes a first run
+slow, and ours comes after a warm-up."""
 LEAST_LIMIT = 0.5
 """Seconds that any peer is given, however quick we were."""
 STUCK = 200.0
@@ -78,14 +81,15 @@ def peer(job, us: Timing, *, needs="", factor=10.0, limit=None, warm=None) -> Ti
         if warm:
             warm()
 
-    return measure(job, limit=limit or max(LEAST_LIMIT, factor * (us.seconds or 1)), warm=prepare)
+    limit = limit or max(LEAST_LIMIT, factor * (us.seconds or 1))
+    return measure(job, limit=limit, warm=prepare, rehearse=True)
 
 
-def measure(job, *, limit=None, warm=None, stuck=STUCK) -> Timing:
+def measure(job, *, limit=None, warm=None, stuck=STUCK, rehearse=False) -> Timing:
     """The best time of ``job()``, after an untimed ``warm()``. What it returns must pickle."""
     context = multiprocessing.get_context("fork")
     reader, writer = context.Pipe(duplex=False)
-    child = context.Process(target=_work, args=(job, warm, writer))
+    child = context.Process(target=_work, args=(job, warm, rehearse, writer))
     child.start()
     writer.close()
     timing = Timing(failure="crashed")
@@ -122,7 +126,7 @@ def clock(job):
     return time.perf_counter() - started, value
 
 
-def _work(job, warm, writer) -> None:
+def _work(job, warm, rehearse, writer) -> None:
     try:
         try:
             if warm:
@@ -132,7 +136,7 @@ def _work(job, warm, writer) -> None:
             writer.send(None)
         seconds, value = clock(job)
         memory = None if before is None else _status("VmHWM") - before
-        times = [seconds]
+        times = [] if rehearse and seconds < REHEARSED_WITHIN else [seconds]
         writer.send(Timing(seconds, value, memory))
         while sum(times) < REPEAT_WITHIN and len(times) < MOST_RUNS:
             times.append(clock(job)[0])
