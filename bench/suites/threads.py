@@ -22,7 +22,7 @@ from .. import graphs, ours
 
 KINDS = ("2-D mesh", "roads", "planted blocks")
 CORES = 16
-STAGES = ("Preparing", "Coarsening", "Solving", "Polishing", "Sweeping", "Refining")
+STAGES = ("Preparing", "Coarsening", "Solving", "Sweeping", "Refining")
 
 
 def cut(matrix, **options):
@@ -55,7 +55,7 @@ class Stopwatch:
 
     def progress(self, stage, done):
         self.lap()
-        self.stage = stage
+        self.stage = stage if stage in STAGES else self.stage
 
     def share_work(self, work, threads):
         self.lap()
