@@ -27,6 +27,8 @@ MOST_RUNS = 5
 REHEARSED_WITHIN = 12.0
 """A peer's first run, if quicker than this, is not counted in that. Fresh memory makes a first run
 slow, and ours comes after a warm-up."""
+COLD_START = 1.0
+"""For the same reason, that run may pass its limit by a half and by this many seconds."""
 LEAST_LIMIT = 0.5
 """Seconds that any peer is given, however quick we were."""
 STUCK = 200.0
@@ -97,7 +99,7 @@ def measure(job, *, limit=None, warm=None, stuck=STUCK, rehearse=False) -> Timin
         if not reader.poll(stuck):
             return Timing(failure="stuck")
         reader.recv()  # the warm-up is over
-        if not reader.poll(limit or stuck):
+        if not reader.poll((1.5 * limit + COLD_START if rehearse else limit) or stuck):
             return Timing(limit or stuck, stopped=True)
         while reader.poll(stuck):
             timing = reader.recv()
