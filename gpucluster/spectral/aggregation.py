@@ -49,7 +49,7 @@ def _strongest(
         draw = ((keys[i] ^ keys[j]) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(12)
         strength = (inverse[i] + inverse[j]) * weights[p] * (int64(draw) + 2**52 / JITTER)
         best = j if strength > most else best
-        most = strength if strength > most else most
+        most = strength if strength > most else most  # not max: −∞ times a weight of 0 is NaN
     out[i] = best
 
 
@@ -74,7 +74,7 @@ def aggregate(problem: Problem, protected: Array) -> Aggregation:
     """Merge each tree of strongest-neighbour pointers. Protected vertices stay alone."""
     backend, n, matrix = problem.backend, problem.n, problem.matrix
     xp, index = backend.xp, matrix.indices.dtype
-    inverse = xp.where(protected, -xp.inf, 1 / (problem.diagonal + 1e-300))
+    inverse = xp.where(protected, -xp.inf, problem.inverse_diagonal())
     pointer, roots = backend.empty(n, index), backend.empty(n, index)
     _strongest(n, *matrix, inverse, problem.keys, pointer)
     _tree_root(n, pointer, problem.keys, roots)

@@ -79,7 +79,7 @@ class _Cycle:
         self, level: Aggregation, b: Array, x: Array, coarse_b: Array, coarse_x: Array, solve: Step
     ) -> Step:
         fine, scratch = level.fine, self.block(level.fine)
-        step = DAMPING * _inverse_diagonal(fine, self._floor)
+        step = DAMPING * fine.inverse_diagonal(self._floor)
 
         def run() -> None:
             scale_rows(fine.n, step, b, x)
@@ -95,7 +95,7 @@ class _Cycle:
         self, level: Elimination, b: Array, x: Array, coarse_b: Array, coarse_x: Array, solve: Step
     ) -> Step:
         inverse = level.fine.backend.xp.take(
-            _inverse_diagonal(level.fine, self._floor), level.removed
+            level.fine.inverse_diagonal(self._floor), level.removed
         )
 
         def run() -> None:
@@ -110,10 +110,6 @@ class _Cycle:
         scaled = modes.vectors / ((np.maximum(modes.values, 0) + self._floor) * problem.total_mass)
         inverse = problem.backend.asarray(scaled @ modes.vectors.T)
         return lambda: _multiply(problem.n, inverse, b, x)
-
-
-def _inverse_diagonal(problem: Problem, floor: float) -> Array:
-    return 1 / (problem.diagonal + (floor * problem.mass + 1e-300))
 
 
 @block_kernel

@@ -70,6 +70,10 @@ class Problem:
         sums = sums if self.singular else sums + self.shift
         return self.mass if bool(self.backend.xp.all(sums == self.mass)) else sums  # stored once
 
+    def inverse_diagonal(self, floor: float = 0.0) -> Array:
+        """1 / (diagonal + floor·mass), which stays finite where a vertex has no edges."""
+        return 1 / (self.diagonal + (floor * self.mass + 1e-300 if floor else 1e-300))
+
     @cached_property
     def total_mass(self) -> float:
         return float(self.backend.xp.sum(self.mass))

@@ -24,7 +24,7 @@ def smoothing_preconditioner(
     aim: float = 0,
 ) -> Preconditioner:
     """Inverts L + S − aim·M roughly, where its spectrum over the diagonal lies in ``damped``."""
-    n, inverse = problem.n, 1 / (problem.diagonal + 1e-300)
+    n, inverse = problem.n, problem.inverse_diagonal()
     shift = problem.shift - aim * problem.mass if aim else problem.shift
     b, *blocks = (problem.backend.empty((n, width), dtype) for _ in range(1 + min(steps, 2)))
     nodes = np.interp(np.polynomial.chebyshev.chebpts1(steps), (-1, 1), damped).tolist()
@@ -68,7 +68,7 @@ def smooth(problem: Problem, value: float, x: Array, factor: float) -> Array:
     """
     if factor <= 1:
         return x
-    previous, inverse = problem.backend.zeros(x.shape, x.dtype), 1 / (problem.diagonal + 1e-300)
+    previous, inverse = problem.backend.zeros(x.shape, x.dtype), problem.inverse_diagonal()
     shift = problem.shift - float(value) * problem.mass
     for k in range(1, math.ceil(1.35 * factor) + 1):
         momentum, length = max(0.0, (2 * k - 3) / (2 * k + 1)), (4 * k - 2) / (2 * k + 1)
