@@ -34,14 +34,14 @@ def eight():
     return from_edges(*((int(u), int(v)) for u, v in pairs.split()))
 
 
-def apart(blocks):
+def apart(*blocks):
     """Matrices as the components of one."""
     return scipy.sparse.block_diag([scipy.sparse.csr_array(block) for block in blocks], "csr")
 
 
 def joined(first, second, weight):
     """Two graphs side by side, with one edge between their first vertices."""
-    matrix = apart([first, second]).tolil()
+    matrix = apart(first, second).tolil()
     matrix[0, first.shape[0]] = matrix[first.shape[0], 0] = weight
     return matrix.tocsr()
 

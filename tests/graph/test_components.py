@@ -40,7 +40,7 @@ def test_a_long_path(device, shuffle):
 
 
 def test_a_bridge_that_the_sampled_neighbours_miss(device):
-    dense = cases.apart([1 - np.eye(9), 1 - np.eye(5), 1 - np.eye(5)]).toarray()
+    dense = cases.apart(1 - np.eye(9), 1 - np.eye(5), 1 - np.eye(5)).toarray()
     dense[8, 13] = dense[13, 8] = 1
     check(scipy.sparse.csr_array(dense), device)
 

@@ -23,10 +23,6 @@ def clique(n):
     return np.ones((n, n)) - np.eye(n)
 
 
-def side_by_side(*blocks):
-    return cases.apart(blocks)
-
-
 def share(matrix, cut, balance):
     load = matrix.sum(axis=1) if balance == "volume" else np.ones(matrix.shape[0])
     return min(load[cut.mask].sum(), load[~cut.mask].sum()) / load.sum()
@@ -34,7 +30,7 @@ def share(matrix, cut, balance):
 
 def lollipop():
     """A clique of 20 on a path of 60."""
-    matrix = side_by_side(clique(20), generators.grid(60).to_scipy()).tolil()
+    matrix = cases.apart(clique(20), generators.grid(60).to_scipy()).tolil()
     matrix[19, 20] = matrix[20, 19] = 1
     return matrix.tocsr()
 
@@ -56,7 +52,7 @@ def test_refine_cut_brings_a_cut_within_the_share():
 
 def test_dangling_clusters_do_not_hide_an_even_cut():
     core = generators.planted_blocks(2000, 2, degree=12, mixing=0.1)
-    matrix = side_by_side(core.to_scipy(), *[clique(8)] * 30).tolil()
+    matrix = cases.apart(core.to_scipy(), *[clique(8)] * 30).tolil()
     matrix[np.arange(30), 2000 + 8 * np.arange(30)] = 1
     assert spectral_cut(matrix.tocsr()).size == 8
     assert spectral_cut(matrix.tocsr(), min_share=0.48).conductance < 0.1
@@ -64,14 +60,14 @@ def test_dangling_clusters_do_not_hide_an_even_cut():
 
 @pytest.mark.parametrize("sizes", [(5, 5), (6, 6, 4, 4, 4), (3,) * 40])
 def test_whole_components_are_shared_out_where_that_is_even_enough(backend, sizes):
-    matrix = side_by_side(*map(clique, sizes))
+    matrix = cases.apart(*map(clique, sizes))
     cut = spectral_cut(matrix, min_share=0.5, balance="vertices", backend=backend)
     assert (cut.conductance, cut.size) == (0, sum(sizes) / 2)
 
 
 @pytest.mark.parametrize("refine", [True, False])
 def test_a_giant_component_is_cut_and_the_others_are_not(backend, refine):
-    matrix = side_by_side(clique(3), generators.grid(40, 10).to_scipy(), clique(3))
+    matrix = cases.apart(clique(3), generators.grid(40, 10).to_scipy(), clique(3))
     cut = spectral_cut(matrix, min_share=0.49, refine=refine, backend=backend)
     assert share(matrix, cut, "volume") >= 0.49
     assert cut.weight == 10
@@ -80,7 +76,7 @@ def test_a_giant_component_is_cut_and_the_others_are_not(backend, refine):
 
 
 def test_isolated_vertices_make_up_a_share_of_the_vertices_only(backend):
-    matrix = side_by_side(np.zeros((40, 40)), lollipop())
+    matrix = cases.apart(np.zeros((40, 40)), lollipop())
     free = spectral_cut(matrix, backend=backend)
     cut = spectral_cut(matrix, min_share=0.5, balance="vertices", backend=backend)
     assert (cut.size, cut.mask.sum()) == (60, 60)
@@ -94,7 +90,7 @@ def test_a_star_is_halved_at_its_hub():
 
 
 def test_a_heavy_self_loop_may_be_a_side_or_be_refused():
-    matrix = side_by_side(np.array([[100.0]]), clique(4))
+    matrix = cases.apart(np.array([[100.0]]), clique(4))
     graph = as_graph(matrix, self_loops="keep")
     assert spectral_cut(graph, min_share=0.1).size == 4
     assert spectral_cut(graph, min_share=0.4, balance="vertices").size in (2, 3)

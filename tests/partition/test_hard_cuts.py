@@ -115,7 +115,7 @@ def test_isolated_vertices_keep_their_rows(cut):
 
 
 def test_many_components(cut):
-    graph = gpucluster.as_graph(cases.apart([B] + [1 - np.eye(3)] * 1000))
+    graph = gpucluster.as_graph(cases.apart(B, *[1 - np.eye(3)] * 1000))
     result = cut(graph)
     assert result.conductance == 0
     assert "1,001 components of 10, 3, 3" in str(result)

@@ -52,7 +52,7 @@ def test_the_larger_of_two_groups_is_found():
 
 
 def test_a_small_component_is_the_cluster():
-    graph = cases.apart([1 - np.eye(3), cases.cliques(1)])
+    graph = cases.apart(1 - np.eye(3), cases.cliques(1))
     cluster = local_cluster(graph, 1)
     assert (cluster.vertices.tolist(), cluster.conductance) == ([0, 1, 2], 0)
 

@@ -56,7 +56,7 @@ def test_agrees_with_networkx_on_loops_and_isolated_vertices(start, method, back
         lambda: generators.roads(700),
         lambda: generators.planted_blocks(600, 3, degree=6, exponent=2.5),
         lambda: cases.reweighted(generators.grid(25, 25), 12),
-        lambda: gpucluster.as_graph(cases.apart([cases.cliques(1)] * 40)),
+        lambda: gpucluster.as_graph(cases.apart(*[cases.cliques(1)] * 40)),
     ],
 )
 def test_is_within_its_tolerance(build, alpha):

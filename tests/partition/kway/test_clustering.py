@@ -15,6 +15,7 @@ from gpucluster import (
     spectral_clustering,
     spectral_clusterings,
 )
+from tests import cases
 
 RING = generators.ring_of_cliques(6).to_scipy()
 CLIQUES = np.arange(30) // 5
@@ -24,13 +25,9 @@ def clique(n):
     return np.ones((n, n)) - np.eye(n)
 
 
-def beside(*blocks):
-    return sp.block_diag([sp.csr_array(block) for block in blocks], format="csr")
-
-
 def hung_on(core, pieces, weight=1.0):
     """Each piece's first vertex is joined to a vertex of the core, spread evenly."""
-    matrix, n = beside(core, *pieces).tolil(), core.shape[0]
+    matrix, n = cases.apart(core, *pieces).tolil(), core.shape[0]
     firsts = n + np.cumsum([0] + [piece.shape[0] for piece in pieces[:-1]])
     roots = np.random.default_rng(0).choice(n, len(pieces), replace=False)
     matrix[firsts, roots] = matrix[roots, firsts] = weight
@@ -60,7 +57,7 @@ def test_a_ring_of_cliques_falls_into_its_cliques(backend, k):
 
 @pytest.mark.parametrize("k", [6, "auto"])
 def test_strays_are_left_out(backend, k):
-    result = spectral_clustering(beside(RING, clique(2), clique(1)), k, backend=backend)
+    result = spectral_clustering(cases.apart(RING, clique(2), clique(1)), k, backend=backend)
     assert result.labels.tolist() == [*CLIQUES, -1, -1, -1]
     assert result.conductances == pytest.approx([1 / 11] * 6)
     assert "stray components: 3" in repr(result)
@@ -68,23 +65,23 @@ def test_strays_are_left_out(backend, k):
 
 @pytest.mark.parametrize("k", range(1, 7))
 def test_two_triangles_give_exactly_k_clusters(backend, k):
-    labels = spectral_clustering(beside(clique(3), clique(3)), k, backend=backend).labels
+    labels = spectral_clustering(cases.apart(clique(3), clique(3)), k, backend=backend).labels
     assert set(labels) == set(range(k))
     assert k == 1 or not set(labels[:3]) & set(labels[3:])
 
 
 def test_more_clusters_than_vertices_are_refused(backend):
     with pytest.raises(InputError, match=r"7 clusters need at least 7 vertices.* has 6 that are"):
-        spectral_clustering(beside(clique(3), clique(3), clique(1)), 7, backend=backend)
+        spectral_clustering(cases.apart(clique(3), clique(3), clique(1)), 7, backend=backend)
 
 
 def test_many_components_are_grouped_whole_and_evenly(backend):
-    result = spectral_clustering(beside(*[clique(3)] * 300), 4, backend=backend)
+    result = spectral_clustering(cases.apart(*[clique(3)] * 300), 4, backend=backend)
     assert (result.cut_weight, result.sizes.tolist()) == (0, [225] * 4)
 
 
 def test_k_goes_to_the_components_that_have_bottlenecks():
-    labels = spectral_clustering(beside(clique(14), RING), 7).labels
+    labels = spectral_clustering(cases.apart(clique(14), RING), 7).labels
     assert labels.tolist() == [0] * 14 + list(CLIQUES + 1)
 
 
@@ -213,10 +210,10 @@ def test_auto_says_when_there_is_no_clear_k(graph):
         (generators.ring_of_cliques(2), 2),
         (generators.ring_of_cliques(20), 20),
         (generators.ring_of_cliques(50, 8), 50),
-        (beside(clique(4), clique(5), clique(6)), 3),
-        (beside(*[clique(3)] * 200), 200),
-        (beside(RING, RING), 12),
-        (beside(generators.mesh(500).to_scipy(), generators.mesh(400).to_scipy()), 2),
+        (cases.apart(clique(4), clique(5), clique(6)), 3),
+        (cases.apart(*[clique(3)] * 200), 200),
+        (cases.apart(RING, RING), 12),
+        (cases.apart(generators.mesh(500).to_scipy(), generators.mesh(400).to_scipy()), 2),
         (hung_on(generators.planted_blocks(800, 4).to_scipy(), [path(30)])[0], 4),
     ],
 )
