@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .base import Array, Backend, Csr, Launch
-from .dialect import Form
+from .dialect import CONSTANT, Form
 from .session import thread_count
 
 TINY = 5_000
@@ -175,11 +175,14 @@ def _compile(body: Callable[..., Any], form: Form, lanes: int, kinds: list[Any])
 def _packed_row(array: np.ndarray, lanes: int) -> int:
     """The row length to compile in, or 0 to leave the strides open.
 
-    They stay open for vectors of floats, so that equal weights need no code of their own.
+    They stay open for vectors of floats, so that equal weights need no code of their own. Only
+    in block kernels, where the time goes, does that code repay its compilation.
     """
     packed = array.flags.c_contiguous
     if array.ndim == 1:
-        return int(packed and array.dtype.kind != "f")
+        if lanes and not packed and array.strides == (0,):
+            return CONSTANT
+        return int(packed and (lanes > 0 or array.dtype.kind != "f"))
     if lanes > 1 and not packed and array.strides[1] != array.itemsize:
         raise ValueError("a block kernel needs each row of a block to be contiguous")
     return lanes if packed and array.shape[1] == lanes else 0

@@ -14,6 +14,9 @@ Form: TypeAlias = Literal["row", "block", "host"]
 Column: TypeAlias = Any
 """A block kernel's column: one column on the GPU, a SIMD vector of columns on the CPU."""
 
+CONSTANT = -1
+"""In place of a compiled array's row length: it is one value, broadcast."""
+
 int64: Callable[[Any], Any] = np.int64
 """The cast that widens an index. Under this name, a type checker lets it mix with ``int``."""
 

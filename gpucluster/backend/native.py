@@ -63,7 +63,9 @@ def compile_host_loop(body: Callable[..., Any], kinds: Sequence[Any]) -> Callabl
 def compile_kernel(body: Callable[..., Any], lanes: int, kinds: Sequence[Any]) -> int:
     """The address of ``loop(frame, start, end)``. ``lanes`` is 0 unless this is a block kernel."""
     types = numba.types.Tuple(list(map(_numba_type, kinds)))
-    names = {"BODY": _compiled_helper(body), "TYPES": types, "LANES": lanes}
+    # Float64 kernels may also run uncompiled, and must round as Python does.
+    fused = any(isinstance(kind, tuple) and kind[0] == np.float32 for kind in kinds)
+    names = {"BODY": _compiled_helper(body, fused), "TYPES": types, "LANES": lanes}
     loop = rebind(_over_block if lanes else _over_rows, PLAIN=not is_unrolled(body), **names)
     result = _compile(body, loop, (numba.int64,) * 3, (lanes, types), no_cpython_wrapper=True)
     return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
@@ -125,17 +127,18 @@ class _Cache(FunctionCache):
             super().save_overload(sig, data)
 
 
-def _with_compiled_helpers(function: Callable[..., Any]) -> Any:
-    helpers = {name: _compiled_helper(f) for name, f in helpers_of(function).items()}
+def _with_compiled_helpers(function: Callable[..., Any], fused: bool = False) -> Any:
+    helpers = {name: _compiled_helper(f, fused) for name, f in helpers_of(function).items()}
     return rebind(function, **helpers)
 
 
 @functools.cache
-def _compiled_helper(function: Callable[..., Any]) -> Any:
+def _compiled_helper(function: Callable[..., Any], fused: bool) -> Any:
+    """``fused`` lets a product and a sum become one instruction, with one rounding."""
     if function is dialect.prefetch:
         return native_types.prefetch
-    compile_inline = numba.njit(**OPTIONS, forceinline=True, no_cpython_wrapper=True)
-    return compile_inline(_with_compiled_helpers(function))
+    options = {"forceinline": True, "no_cpython_wrapper": True, "fastmath": fused and {"contract"}}
+    return numba.njit(**OPTIONS, **options)(_with_compiled_helpers(function, fused))
 
 
 def _fingerprint(function: Any) -> str:

@@ -24,11 +24,16 @@ from numba.extending import (
     unbox,
 )
 
+from .dialect import CONSTANT
+
 I32, I64 = ir.IntType(32), ir.IntType(64)
 
 
 class Raw(types.Type):
-    """``row`` is the length of its packed rows, or 0 if its strides are only known when it runs."""
+    """``row`` is the length of its packed rows, or 0 if its strides are only known when it runs.
+
+    A ``CONSTANT`` vector is one value, which is loaded once.
+    """
 
     def __init__(self, dtype: Any, ndim: int, row: int = 0) -> None:
         self.dtype, self.ndim, self.row = dtype, ndim, row
@@ -118,7 +123,13 @@ def _loaded(array: Any, index: Any) -> Any:
     return types.int64 if element == types.int32 else element
 
 
+def _keep_plain(builder: Any) -> None:
+    """Stop LLVM from unrolling this function's loops, which on short rows only adds branches."""
+    builder.function.attributes.add("optsize")
+
+
 def _address(context: Any, builder: Any, raw: Raw, index_type: Any, array: Any, index: Any) -> Any:
+    _keep_plain(builder)  # a helper is optimised before it is inlined
     parts = [(index_type, index)]
     if isinstance(index_type, types.BaseTuple):
         parts = list(zip(index_type, cgutils.unpack_tuple(builder, index), strict=True))
@@ -128,7 +139,7 @@ def _address(context: Any, builder: Any, raw: Raw, index_type: Any, array: Any, 
             stride = I64(size)
         else:
             value = context.cast(builder, value, kind, types.int64)
-            packed = I64(size if axis else size * raw.row)
+            packed = I64(size if axis else size * max(raw.row, 0))
             stride = packed if raw.row else builder.extract_value(array, [STRIDES, axis])
         offset = builder.add(offset, builder.mul(value, stride))
     address = builder.gep(builder.extract_value(array, DATA), [offset])
@@ -159,6 +170,8 @@ def _type_getitem(context: Any) -> Callable[..., Any]:
 @lower_builtin(operator.getitem, Raw, types.Any)
 def _getitem(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     value = builder.load(_address(context, builder, *signature.args, *args), align=1)
+    if signature.args[0].row == CONSTANT:
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
     element = _element(*signature.args)
     value = context.data_model_manager[element].from_data(builder, value)
     return _convert(context, builder, value, element, signature.return_type)
@@ -212,11 +225,9 @@ def lanes_from(typing: Any, first: Any, count: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def keep_loops_plain(typing: Any, plain: Any) -> Any:
-    """Stop LLVM from unrolling this function's loops, which on short rows only adds branches."""
-
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if plain.literal_value:
-            builder.function.attributes.add("optsize")
+            _keep_plain(builder)
         return context.get_dummy_value()
 
     return types.none(plain), lower
@@ -290,6 +301,8 @@ def load_acquire(typing: Any, counters: Any, index: Any) -> Any:
 @intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if array.row == CONSTANT:
+            return context.get_dummy_value()
         address = _address(context, builder, *signature.args, *args)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, I32, I32, I32])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")

@@ -1,5 +1,6 @@
 """A row of the Laplacian times a block, for the kernels that fuse it with their own step."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,11 +37,22 @@ class Laplacian:
 
     def operands(self, shift: Array, x: Array) -> tuple[Array, ...]:
         """What :func:`differences` takes after i and c. They hold for x as it is now."""
+        backend = backend_of(x)
+        matrix = self._single if x.dtype == backend.xp.float32 else self._matrix
         if self._owners is None:
-            return *self._matrix, shift, x, x
-        runs = backend_of(x).empty((self._owners.shape[0], x.shape[1]), x.dtype)
-        _sum_run(runs.shape[0], *self._matrix, self._owners, x, runs)
-        return *self._matrix, shift, runs, x
+            return *matrix, shift, x, x
+        runs = backend.empty((self._owners.shape[0], x.shape[1]), x.dtype)
+        _sum_run(runs.shape[0], *matrix, self._owners, x, runs)
+        return *matrix, shift, runs, x
+
+    @cached_property
+    def _single(self) -> Csr:
+        """With the weights rounded to float32 once, and not in each product."""
+        weights = self._matrix.weights
+        backend = backend_of(weights)
+        if backend.is_constant(weights):
+            return self._matrix
+        return self._matrix._replace(weights=backend.xp.astype(weights, backend.xp.float32))
 
 
 @helper
@@ -57,27 +69,27 @@ def differences(
     """Row i of (L + S)x. Summing w·(xᵢ − xⱼ) keeps the digits that d·xᵢ − Σw·xⱼ would cancel."""
     start, end = int64(indptr[i]), int64(indptr[i + 1])
     prefetch(x, i + ROWS_AHEAD)
-    rest = end - ((end - start) & (RUN - 1))
-    total = _sum_entries(i, c, rest, end, indices, weights, shift[i], x)
+    total = x[i, c] * shift[i]
     while end - start >= RUN:
         total += runs[start // RUN, c]
         start += RUN
-    return total
+    return _add_entries(i, c, start, end, indices, weights, x, total)
 
 
 @helper
-def _sum_entries(
-    i: int, c: Column, start: int, end: int, indices: Array, weights: Array, shift: float, x: Array
+def _are_scattered(i: int, j: int) -> Any:
+    return np.uint64(j - i + SCATTERED) > np.uint64(2 * SCATTERED)  # |j − i|, in one comparison
+
+
+@helper
+def _add_entries(
+    i: int, c: Column, start: int, end: int, indices: Array, weights: Array, x: Array, total: Any
 ) -> Any:
     read_ahead(indices, weights, start)
-    if (
-        end + ENTRIES_AHEAD < indices.shape[0]
-        and max(indices[end] - i, i - indices[end]) > SCATTERED
-    ):
+    if end < indices.shape[0] - ENTRIES_AHEAD and _are_scattered(i, indices[end]):
         for p in range(start, end):
             prefetch(x, indices[p + ENTRIES_AHEAD])
     own = x[i, c]
-    total = own * shift
     for p in range(start, end):
         total += (own - x[indices[p], c]) * weights[p]
     return total
@@ -99,4 +111,4 @@ def _sum_run(
     i = int64(owners[r])
     start = r * RUN + indptr[i] % RUN
     if start + RUN <= indptr[i + 1]:
-        out[r, c] = _sum_entries(i, c, start, start + RUN, indices, weights, np.float64(0), x)
+        out[r, c] = _add_entries(i, c, start, start + RUN, indices, weights, x, x[i, c] - x[i, c])

@@ -78,16 +78,16 @@ class _Cycle:
     def _smoothed(
         self, level: Aggregation, b: Array, x: Array, coarse_b: Array, coarse_x: Array, solve: Step
     ) -> Step:
-        fine, scratch = level.fine, self.block(level.fine)
-        step = DAMPING * fine.inverse_diagonal(self._floor)
+        fine, guess = level.fine, self.block(level.fine)
+        step = fine.backend.xp.astype(DAMPING * fine.inverse_diagonal(self._floor), self._dtype)
 
         def run() -> None:
-            scale_rows(fine.n, step, b, x)
-            _remainder(fine.n, *fine.operands(x), b, scratch)
-            _sum_groups(level.coarse.n, *level.groups, scratch, coarse_b)
+            scale_rows(fine.n, step, b, guess)
+            _remainder(fine.n, *fine.operands(guess), b, x)
+            _sum_groups(level.coarse.n, *level.groups, x, coarse_b)
             solve()
-            _correct(fine.n, level.labels, coarse_x, x, scratch)
-            relax(fine.n, *fine.operands(scratch), step, 1.0, b, x)
+            _correct(fine.n, level.labels, coarse_x, guess)
+            relax(fine.n, *fine.operands(guess), step, 1.0, b, x)
 
         return run
 
@@ -138,8 +138,8 @@ def _sum_groups(g: int, c: Column, offsets: Array, members: Array, r: Array, out
 
 
 @block_kernel
-def _correct(i: int, c: Column, labels: Array, coarse: Array, x: Array, out: Array) -> None:
-    out[i, c] = x[i, c] + coarse[labels[i], c]
+def _correct(i: int, c: Column, labels: Array, coarse: Array, x: Array) -> None:
+    x[i, c] = x[i, c] + coarse[labels[i], c]
 
 
 @block_kernel
