@@ -12,6 +12,9 @@ from .problem import Problem
 JITTER = 0.5
 """Strengths are varied at random by this share. It breaks ties, and the long chains that smooth
 weights would make. More would let weak edges win."""
+WEAK = 0.19
+"""A vertex follows no edge under this share of its heaviest. Otherwise two heavy vertices could
+meet in a light one, and no smoothing would then reach the difference between them."""
 DEPTH = 4
 """A tree of pointers is split at this depth, since a long aggregate is a poor one."""
 LONGEST_CHAIN = 64
@@ -43,14 +46,18 @@ def _strongest(
     """A pair's strength is w/dᵢ + w/dⱼ, which bounds the cycle's rate (Napov and Notay, 2012)."""
     best = i
     most = 0.0
+    tie = 0.0
+    heaviest = 0.0
     read_ahead(indices, weights, indptr[i])
     for p in range(indptr[i], indptr[i + 1]):
         j = int64(indices[p])
         draw = ((keys[i] ^ keys[j]) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(12)
         strength = (inverse[i] + inverse[j]) * weights[p] * (int64(draw) + 2**52 / JITTER)
         best = j if strength > most else best
+        tie = weights[p] if strength > most else tie
+        heaviest = max(heaviest, weights[p])
         most = strength if strength > most else most  # not max: −∞ times a weight of 0 is NaN
-    out[i] = best
+    out[i] = best if tie >= WEAK * heaviest else i
 
 
 @kernel
