@@ -3,6 +3,7 @@
 import contextvars
 import functools
 import logging
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -23,6 +24,8 @@ Progress: TypeAlias = Callable[[str, float | None], object]
 logger = logging.getLogger("gpucluster")
 
 MAX_THREADS = 256
+THREADED_SIZE = 50_000
+"""On smaller arrays the time goes to Python, which threads would only queue for."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,13 @@ class _Session:
     threads: int | None = None
     progress: Progress | None = None
     notes: list[str] = field(default_factory=list)
+
+
+class _Stopped(BaseException):
+    """Carries a progress callback's error past the handlers that would blame a file or the GPU."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
 
 
 _current: contextvars.ContextVar[_Session | None] = contextvars.ContextVar("session", default=None)
@@ -43,12 +53,15 @@ def session(threads: int | None = None, progress: Progress | None = None) -> Ite
     if progress is not None and not callable(progress):
         raise InputError("progress must be a function of (stage, share done), or None.")
     outer = _current.get() or _Session()
-    token = _current.set(
-        _Session(threads or outer.threads, progress or outer.progress, outer.notes)
-    )
+    threads = min(int(threads), MAX_THREADS) if threads else thread_count()
+    token = _current.set(_Session(threads, progress or outer.progress, outer.notes))
     try:
         with _serial_blas:
             yield
+    except _Stopped as stopped:
+        if outer.progress:
+            raise
+        raise stopped.error from stopped.error.__cause__
     finally:
         _current.reset(token)
 
@@ -57,7 +70,7 @@ def thread_count() -> int:
     """The threads that this call may use: by default, the cores that the process may run on."""
     current = _current.get()
     if current and current.threads:
-        return min(int(current.threads), MAX_THREADS)
+        return current.threads
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
@@ -67,7 +80,10 @@ def report(stage: str, done: float | None = None) -> None:
     """Tell the caller's progress callback, if there is one, where the work stands."""
     current = _current.get()
     if current and current.progress:
-        current.progress(stage, done)
+        try:
+            current.progress(stage, done)
+        except Exception as error:
+            raise _Stopped(error) from None
 
 
 def note(message: str) -> None:
@@ -107,12 +123,15 @@ def share_work(work: Callable[[int], object], threads: int) -> None:
             other.result()
 
 
-def concurrently(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """``[function(item) for item in items]`` on this call's threads. For host work only."""
+def concurrently(function: Callable[[T], R], items: Iterable[T], size: float = math.inf) -> list[R]:
+    """``[function(item) for item in items]`` on this call's threads. For host work only.
+
+    ``size`` is how many array elements each call works on.
+    """
     pending = list(enumerate(items))[::-1]
     results: list[Any] = [None] * len(pending)
     threads = min(thread_count(), len(pending))
-    if threads <= 1:
+    if threads <= 1 or size < THREADED_SIZE:
         return [function(item) for _, item in reversed(pending)]
     inner = replace(_current.get() or _Session(), threads=thread_count() // threads)
     lock = threading.Lock()

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from gpucluster import BackendError, InputError, generators
+from gpucluster import BackendError, InputError, generators, spectral_cut
 from gpucluster.backend import CPU, selection, session_notes
 from tests.backend.processes import python
 
@@ -126,3 +126,17 @@ def test_a_gpu_that_fails_after_the_probe(graph, emulated, large):
 def test_a_machine_that_runs_out_of_memory(graph):
     with pytest.raises(BackendError, match="This machine ran out of memory"):
         graph.compute(lambda _: CPU.empty(2**58, float), backend="numpy", threads=1, progress=None)
+
+
+@pytest.mark.parametrize("asked", ["auto", "cupy"])
+@pytest.mark.parametrize("kind", [ValueError, MemoryError])
+def test_a_callback_that_raises_is_no_failure_of_the_gpu(graph, gpu_backend, large, asked, kind):
+    stages = []
+
+    def cancel(stage, _):
+        stages.append(stage)
+        raise kind("cancelled")
+
+    with pytest.raises(kind, match=r"^cancelled$"):
+        spectral_cut(graph, backend=asked, progress=cancel)
+    assert len(stages) == 1

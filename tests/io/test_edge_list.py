@@ -283,3 +283,13 @@ def test_a_layouts_marks_do_not_become_vertices(tmp_path, text, cause):
 def test_names_may_stand_in_brackets(tmp_path):
     (tmp_path / "g.txt").write_text('"(0, 0)","(0, 1)"\n"(0, 1)","(1, 1)"\n')
     assert read_graph(tmp_path / "g.txt").names.tolist() == ["(0, 0)", "(0, 1)", "(1, 1)"]
+
+
+@pytest.mark.parametrize("error", [OSError("stop"), RuntimeError("stop"), InputError("stop")])
+def test_a_callback_that_raises_is_no_fault_of_the_file(error):
+    def cancel(*_):
+        raise error
+
+    with pytest.raises(type(error)) as caught:
+        read_graph(io.BytesIO(gzip.compress(b"1 2\n2 3\n")), progress=cancel)
+    assert caught.value is error
