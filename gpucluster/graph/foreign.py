@@ -1,7 +1,8 @@
 """From other libraries' graphs and tables to a Graph, without importing those libraries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -21,26 +22,23 @@ SAMPLE_ROWS = 1_000
 def from_networkx(graph: Any, rules: Rules, *, attribute: Any = None) -> Graph:
     nodes = list(graph)
     row = {node: k for k, node in enumerate(nodes)}
-    attribute, directed, multi = (
-        attribute or rules.column or "weight",
-        graph.is_directed(),
-        graph.is_multigraph(),
-    )
-    lengths, ends, values = [], [], []
-    for _, neighbours in graph.adjacency():
-        data = neighbours.values()
-        if multi:
-            neighbours = [other for other, keys in neighbours.items() for _ in keys]
-            data = [edge for keys in data for edge in keys.values()]
-        lengths.append(len(neighbours))
-        ends += neighbours
-        values += [edge.get(attribute) for edge in data]
-    sources = np.fromiter((row[node] for node, _ in graph.adjacency()), np.int32, len(nodes))
-    u = np.repeat(sources, lengths)
-    v = np.fromiter(map(row.__getitem__, ends), np.int32, len(ends))
+    attribute, directed = attribute or rules.column or "weight", graph.is_directed()
+    adjacency = dict(graph.adjacency())
+
+    def rows_of(names: Iterable[Any]) -> np.ndarray:
+        return np.fromiter(map(row.__getitem__, names), np.int32)
+
+    u = np.repeat(rows_of(adjacency), np.fromiter(map(len, adjacency.values()), np.int64))
+    v = rows_of(chain.from_iterable(adjacency.values()))
+    edges: Iterable[Any] = chain.from_iterable(each.values() for each in adjacency.values())
     if not directed:
         once = u <= v
-        u, v, values = u[once], v[once], objects(values)[once].tolist()
+        u, v, edges = u[once], v[once], compress(edges, once.tobytes())
+    if graph.is_multigraph():
+        bundles = list(edges)
+        u, v = np.repeat([u, v], np.fromiter(map(len, bundles), np.int64), axis=1)
+        edges = chain.from_iterable(bundle.values() for bundle in bundles)
+    values = [edge.get(attribute) for edge in edges]
     return from_attributes(names_of(nodes), u, v, values, rules, directed=directed)
 
 
