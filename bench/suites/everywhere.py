@@ -130,7 +130,7 @@ def from_a_file(matrix):
         gc.write_graph(matrix, file)
         us = ours(silently(python("-m", "gpucluster", "cut", file, "--backend", "numpy")))
         script = f"import runpy; runpy.run_path({usual.__file__!r})['metis_from_file']({file!r})"
-        return f"{us}, {speedup(us, measure(silently(python('-c', script))))}"
+        return f"{us}, {speedup(us, measure(silently(python('-c', script)), rehearse=True))}"
 
 
 def every_call(sizes):
