@@ -1,12 +1,15 @@
 """What every backend offers beyond the array API."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from .dialect import Form
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 Array: TypeAlias = Any
 """An array of any backend."""
@@ -94,6 +97,10 @@ class Backend(ABC):
                 launch()
 
         return replay
+
+    def each(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """``function(item)`` for each item. A CPU does them :func:`concurrently`."""
+        return [function(item) for item in items]
 
     @abstractmethod
     def to_host(self, array: Array) -> np.ndarray:

@@ -4,16 +4,16 @@ import functools
 import os
 import struct
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .base import Array, Backend, Csr, Launch
+from .base import Array, Backend, Csr, Launch, R, T
 from .dialect import CONSTANT, Form
-from .session import thread_count
+from .session import concurrently, thread_count
 
 TINY = 5_000
 """Kernels whose arrays are no larger than this may run uncompiled, so a first try is instant."""
@@ -48,6 +48,9 @@ class Cpu(Backend):
         np.cumsum(counts, dtype=dtype, out=offsets[1:])
         return offsets
 
+    def each(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        return concurrently(function, items)
+
     def group(self, keys: Array, n_groups: int) -> tuple[Array, Array]:
         from .cpu_sparse import group
 
@@ -66,7 +69,7 @@ class Cpu(Backend):
         for arg in args:
             if isinstance(arg, np.ndarray):
                 kinds.append((arg.dtype, arg.ndim, _packed_row(arg, lanes)))
-                work = max(work, arg.size)
+                work = arg.size if arg.size > work else work
             else:
                 kinds.append(type(arg))
         key = (body, lanes, *kinds)

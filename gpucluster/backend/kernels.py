@@ -57,7 +57,8 @@ def host_loop(body: Callable[..., Any]) -> Callable[..., Any]:
 def record(backend: Backend, function: Callable[[], object]) -> Launch:
     """The kernel launches that ``function`` would make, as one cheap call.
 
-    Nothing is launched while recording, so ``function`` must do all its work in kernels.
+    Nothing is launched while recording, so ``function`` must do all its work in kernels, or in
+    other recordings.
     """
     tape: list[Launch] = []
     token = _tape.set(tape)
@@ -65,4 +66,12 @@ def record(backend: Backend, function: Callable[[], object]) -> Launch:
         function()
     finally:
         _tape.reset(token)
-    return backend.chain(tape)
+    chained = functools.cache(lambda: backend.chain(tape))
+
+    def replay() -> None:
+        if (outer := _tape.get()) is None:
+            chained()()
+        else:
+            outer.extend(tape)
+
+    return replay

@@ -30,6 +30,9 @@ WINDOW = 8192
 windows scatter the reads again."""
 LONG_ROW = 255
 """Rows at least this long sort as equals."""
+NARROW = 40
+"""A search with a shorter queue, as along a path, would wait for memory at each step. So another
+starts beside it, except near the beginning and the end, where any search is narrow."""
 
 PROBE_STARTS, PROBE_WALKERS, PROBE_STEPS = 5, 192, 24
 PROBE_EXCESS = 30
@@ -158,28 +161,28 @@ def _sort_window(w: int, rows: Array, lengths: Array, starts: Array, out: Array)
 
 @host_loop
 def _breadth_first(indptr: Array, indices: Array, seen: Array, queue: Array, lengths: Array) -> int:
-    """List the vertices in ``queue`` with their ``lengths``, and count the components."""
-    searches = head = tail = 0
-    for source in range(seen.shape[0]):
-        if seen[source]:
-            continue
-        searches += 1
-        seen[source] = 1
-        queue[tail] = source
-        tail += 1
-        while head < tail:
-            prefetch(indptr, queue[min(head + 4 * LOOKAHEAD, tail - 1)])
-            ahead = indptr[queue[min(head + 2 * LOOKAHEAD, tail - 1)]]
-            prefetch(indices, ahead)
-            prefetch(indices, ahead + 8)
-            i = queue[head]
-            lengths[head] = indptr[i + 1] - indptr[i]
-            head += 1
-            for p in range(indptr[i], indptr[i + 1]):
-                j = indices[p]
-                queue[tail] = j  # kept only if it is new: a branch here could not be predicted
-                tail += 1 - int64(seen[j])
-                seen[j] = 1
+    """List the vertices in ``queue`` with their ``lengths``, and count the searches that took."""
+    n = seen.shape[0]
+    searches = tail = source = 0
+    for head in range(n):
+        if head == tail or (tail - head < NARROW and n // 64 < tail < n - n // 16):
+            while seen[source]:
+                source += 1
+            searches += 1
+            seen[source] = 1
+            queue[tail] = source
+            tail += 1
+        prefetch(indptr, queue[min(head + 4 * LOOKAHEAD, tail - 1)])
+        ahead = indptr[queue[min(head + 2 * LOOKAHEAD, tail - 1)]]
+        prefetch(indices, ahead)
+        prefetch(indices, ahead + 8)
+        i = queue[head]
+        lengths[head] = indptr[i + 1] - indptr[i]
+        for p in range(indptr[i], indptr[i + 1]):
+            j = indices[p]
+            queue[tail] = j  # kept only if it is new: a branch here could not be predicted
+            tail += 1 - int64(seen[j])
+            seen[j] = 1
     return searches
 
 

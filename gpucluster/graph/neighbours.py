@@ -168,6 +168,5 @@ def by_blocks(points: Array, queries: Array, k: int) -> Table:
             block = factor @ others.T if backend is CPU else (others @ factor.T).T
             _scan_block(own.shape[0], points, own, order[columns], norms, block, *found)
 
-    run = concurrently if backend is CPU else map
-    list(run(search, range(0, queries.shape[0], height)))
+    backend.each(search, range(0, queries.shape[0], height))
     return table

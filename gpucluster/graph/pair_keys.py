@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backend import Array, backend_of, concurrently, kernel
+from ..backend import Array, backend_of, kernel
 from ..errors import InputError
 from .rules import Direction
 
@@ -64,19 +64,6 @@ def _deal(
             cursor[slot] += 1
 
 
-@kernel
-def _find_start(i: int, keys: Array, bounds: Array, row_bits: int, shift: int, out: Array) -> None:
-    part = i >> row_bits
-    first = (i - (part << row_bits)) << shift
-    low = np.int64(bounds[part])
-    size = np.int64(bounds[part + 1]) - low
-    while size > 0:
-        half = size // 2
-        low += (size - half) * np.int64(keys[low + half] < first)
-        size = half
-    out[i] = low
-
-
 def sorted_keys(n: int, u: Array, v: Array, direction: Direction, *, located: bool) -> SortedKeys:
     """A key in row u and one in row v for each pair. ``located`` keys hold its position."""
     backend = backend_of(u)
@@ -102,17 +89,19 @@ def sorted_keys(n: int, u: Array, v: Array, direction: Direction, *, located: bo
     counts = backend.zeros(chunks * parts, xp.int64)
     _deal(chunks, *layout, counts, backend.empty(0, xp.int64))
     offsets = backend.offsets(transposed(counts, chunks), xp.int64)
-    bounds = xp.asarray(offsets[::chunks], copy=True)
-    ends = backend.to_host(bounds).tolist()
+    ends = backend.to_host(offsets[::chunks]).tolist()
     keys = backend.empty(ends[-1], xp.int64)
     _deal(chunks, *layout, transposed(offsets[:-1], parts), keys)
+    starts = backend.full(n + 1, ends[-1], xp.int64)
+    least_keys = backend.arange(min(1 << row_bits, n), xp.int64) << shift
 
     def sort(part: int) -> None:
+        first, last = part << row_bits, min((part + 1) << row_bits, n)
+        starts[first:last] = ends[part]
         if ends[part] < ends[part + 1]:
             span = slice(ends[part], ends[part + 1])
-            keys[span] = xp.sort(keys[span], stable=False)
+            keys[span] = ordered = xp.sort(keys[span], stable=False)
+            starts[first:last] += xp.searchsorted(ordered, least_keys[: last - first])
 
-    list((concurrently if backend.wants_locality else map)(sort, range(parts)))
-    starts = backend.full(n + 1, ends[-1], xp.int64)
-    _find_start(n, keys, bounds, row_bits, shift, starts)
+    backend.each(sort, range(parts))
     return SortedKeys(starts, keys, column_bits, payload_bits)

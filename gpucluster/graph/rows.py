@@ -37,6 +37,13 @@ def row_lengths(matrix: Csr) -> Array:
     return matrix.indptr[1:] - matrix.indptr[:-1]
 
 
+def dense(matrix: Csr) -> np.ndarray:
+    """A small host matrix in full. Repeated entries add up."""
+    n = matrix.n_rows
+    places = np.repeat(n * np.arange(n), row_lengths(matrix)) + matrix.indices
+    return np.bincount(places, matrix.weights, n * n).reshape(n, n)
+
+
 @kernel
 def _sum_group(g: int, offsets: Array, members: Array, values: Array, out: Array) -> None:
     total = 0.0

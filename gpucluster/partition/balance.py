@@ -7,7 +7,7 @@ from numbers import Real
 
 import numpy as np
 
-from ..backend import CPU, Array, Csr
+from ..backend import CPU, Array
 from ..errors import InputError
 from ..graph import Graph
 from ..graph.layout import Layout
@@ -112,9 +112,8 @@ class Balance:
         loads = np.bincount(labels, self.level.load, count)
         sides, loaded = _packed(loads, 0.0), np.flatnonzero(loads)
         if len(loaded) <= EXACT and not self.holds(sides[labels]):
-            edgeless = Csr(np.zeros(len(loaded) + 1, int), np.zeros(0, int), np.zeros(0))
-            parts = Level(edgeless, loads[loaded], loads[loaded], np.zeros(len(loaded), bool))
-            sides[loaded] = best_side(parts, self.bounds)
+            edgeless = np.zeros((len(loaded), len(loaded)))
+            sides[loaded] = best_side(edgeless, loads[loaded], loads[loaded], self.bounds)
         return sides[labels]
 
     def evenest(self) -> np.ndarray:

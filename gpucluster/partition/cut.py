@@ -18,7 +18,7 @@ from .boundary import measure
 from .refinement.search import refined
 from .result import Cut
 from .sides import checked, require_two_sides, smaller_side
-from .starts import BETTER, starting_sides
+from .starts import BETTER, bridge_of, starting_sides
 from .sweep import fiedler_order, sweep
 
 
@@ -145,6 +145,9 @@ class _Cutting:
         if not refine:
             return self.result(side, **evidence)
         report("Refining")
+        if layout.matrix.n_entries == 2 * (layout.n - 1) and not balance.share:
+            # Some best cut of a graph leaves both sides connected, so a tree's has one edge.
+            return self.better(bridge_of(layout, balance, lifted)[1], side, conductance, **evidence)
         starts = starting_sides(layout, solution, best, balance, lifted, self.seed)
         del solution, best, order
         return self.improved(side, conductance, starts, **evidence)
@@ -160,7 +163,11 @@ class _Cutting:
                 balance.level, [found, balance.evenest()], balance.bounds, self.seed
             ).side
             balance.require(found, refined=True)
-        if balance.holds(found):
+        return self.better(found, side, conductance, **evidence)
+
+    def better(self, found: np.ndarray, side: Array, conductance: float, **evidence: Any) -> Cut:
+        """The cut that was ``found`` on the host, unless ``side`` is as good."""
+        if self.balance.holds(found):
             cut = self.result(self.arranged(found), **evidence)
             if cut.conductance < BETTER * conductance:
                 return cut

@@ -57,10 +57,21 @@ def starting_sides(
         clusters = dangling_clusters(solution.hierarchy, (LEAKY if dangling else WITHIN) * to_beat)
         sides += [] if clusters is None else [to_host(clusters)]
         if (dangling or clusters is not None) and _bridge_bound(balance) < BETTER * to_beat:
-            conductance, side = best_bridge(balance.level)
+            conductance, side = bridge_of(layout, balance, to_host)
             sides += [side] if conductance < BETTER * to_beat else []
             doubtful = doubtful and not conductance < min(TIGHT, to_beat)
     return sides + _fresh_sides(balance, seed) if doubtful else sides
+
+
+def bridge_of(
+    layout: Layout, balance: Balance, to_host: Callable[[Array], np.ndarray]
+) -> tuple[float, np.ndarray]:
+    """The best cut of one edge, searched for in whichever rows on the host are the quicker."""
+    if layout.renumbered:
+        conductance, side = best_bridge(layout.matrix, layout.degree, layout.ids)
+        return conductance, to_host(side)
+    level = balance.level
+    return best_bridge(level.matrix, level.volume, np.arange(level.n, dtype=np.int32))
 
 
 def _bridge_bound(balance: Balance) -> float:
@@ -96,6 +107,6 @@ def _ranked(layout: Layout, solution: Solution, swept: Sweep, balance: Balance) 
 
 def _fresh_sides(balance: Balance, seed: int) -> list[np.ndarray]:
     """Sides found on the graph itself, by coarsening it."""
-    twice = balance.share and balance.level.matrix.n_entries <= TWICE
-    seeds = range(seed, seed + (2 if twice else 1))
-    return concurrently(lambda seed: fresh_side(balance.level, balance.bounds, seed), seeds)
+    level, entries = balance.level, balance.level.matrix.n_entries
+    seeds = range(seed, seed + (2 if balance.share and entries <= TWICE else 1))
+    return concurrently(lambda seed: fresh_side(level, balance.bounds, seed), seeds, entries)

@@ -129,6 +129,18 @@ def rounded_order(layout: Layout, scores: Array) -> Array:
     return xp.take(layout.position, ids) if layout.renumbered else xp.astype(ids, layout.ids.dtype)
 
 
+def _exact_order(scores: Array) -> Array:
+    """A stable argsort, from two sorts that are not stable and together several times quicker."""
+    xp, n = backend_of(scores).xp, scores.shape[0]
+    order = xp.argsort(scores, stable=False)
+    ranked = xp.take(scores, order)
+    rises = ranked[1:] != ranked[:-1]
+    if bool(xp.all(rises)):
+        return order
+    level = xp.cumulative_sum(xp.astype(rises, xp.uint64), include_initial=True)
+    return xp.sort(level * n + xp.astype(order, xp.uint64), stable=False) % n
+
+
 def fiedler_order(layout: Layout, solution: Solution) -> Array:
     """The rows in the order of the second eigenvector."""
     return rounded_order(layout, fix_signs(solution.modes.vectors, layout.ids)[:, 0])
@@ -153,9 +165,9 @@ def sweep_cut(
     scores = _checked_scores(graph, scores)
 
     def job(moved: Graph) -> Cut:
-        layout, xp = plain_layout(moved), moved.home.xp
-        order = xp.argsort(moved.home.adopt(scores, backend_of(scores)), stable=True)
-        best = sweep(layout, xp.astype(order, layout.ids.dtype))
+        layout = plain_layout(moved)
+        order = _exact_order(moved.home.adopt(scores, backend_of(scores)))
+        best = sweep(layout, moved.home.xp.astype(order, layout.ids.dtype))
         return smaller_side(graph, layout, best.side, profile=graph.deliver(best.profile))
 
     return graph.compute(job, backend=backend, threads=threads, progress=progress)

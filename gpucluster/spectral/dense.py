@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..backend import CPU, scipy_lapack
+from ..graph.rows import dense
 from .problem import Modes, Problem
 
 RESOLVED = 1e-8
@@ -12,17 +13,14 @@ RESOLVED = 1e-8
 def dense_modes(problem: Problem) -> Modes:
     """Every eigenpair but the constant one. Even eigenvalues of 1e-100 keep their digits."""
     problem = problem.on(CPU)
-    n, (indptr, indices, entries) = problem.n, problem.matrix
     # LAPACK's choice within a repeated eigenvalue follows the row order, so fix that.
     order = np.argsort(problem.keys)
-    rank = np.argsort(order)
-    weights = np.zeros((n, n))
-    weights[np.repeat(rank, np.diff(indptr)), rank[indices]] = entries
+    weights = dense(problem.matrix)[order][:, order]
     root, shift = np.sqrt(problem.mass[order]), problem.shift[order]
     operator = (np.diag(weights.sum(axis=1) + shift) - weights) / root / root[:, None]
     values, vectors = np.linalg.eigh(operator)
     skipped = int(problem.singular)
-    if n > skipped and (
+    if problem.n_modes and (
         values[skipped] < RESOLVED * values[-1] or root.min() < RESOLVED * root.max()
     ):
         values, vectors = _graded_eigh(weights, shift, root, skipped)
@@ -30,7 +28,7 @@ def dense_modes(problem: Problem) -> Modes:
         values, vectors = values[skipped:], vectors[:, skipped:]
     residuals = np.linalg.norm(operator @ vectors - vectors * values, axis=0)
     vectors = vectors * (np.sqrt(problem.total_mass) / root[:, None])
-    return Modes(values, vectors[rank], residuals)
+    return Modes(values, vectors[np.argsort(order)], residuals)
 
 
 def _graded_eigh(

@@ -26,7 +26,7 @@ class EnergySteps:
         b: Array,
         guess: Array,
         x: Array,
-        improve: Callable[[], None],
+        improve: Callable[[], object],
         *,
         twice: bool,
     ) -> None:

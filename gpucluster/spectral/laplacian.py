@@ -69,30 +69,28 @@ def differences(
     """Row i of (L + S)x. Summing w·(xᵢ − xⱼ) keeps the digits that d·xᵢ − Σw·xⱼ would cancel."""
     start, end = int64(indptr[i]), int64(indptr[i + 1])
     prefetch(x, i + ROWS_AHEAD)
-    total = x[i, c] * shift[i]
+    own = x[i, c]
+    total = own * shift[i]
     while end - start >= RUN:
         total += runs[start // RUN, c]
         start += RUN
-    return _add_entries(i, c, start, end, indices, weights, x, total)
+    _fetch_ahead(i, start, end, indices, weights, x)
+    for p in range(start, end):
+        total += (own - x[indices[p], c]) * weights[p]
+    return total
+
+
+@helper
+def _fetch_ahead(i: int, start: int, end: int, indices: Array, weights: Array, x: Array) -> None:
+    read_ahead(indices, weights, start)
+    if end < indices.shape[0] - ENTRIES_AHEAD and _are_scattered(i, indices[end]):
+        for p in range(start, end):
+            prefetch(x, indices[p + ENTRIES_AHEAD])
 
 
 @helper
 def _are_scattered(i: int, j: int) -> Any:
     return np.uint64(j - i + SCATTERED) > np.uint64(2 * SCATTERED)  # |j − i|, in one comparison
-
-
-@helper
-def _add_entries(
-    i: int, c: Column, start: int, end: int, indices: Array, weights: Array, x: Array, total: Any
-) -> Any:
-    read_ahead(indices, weights, start)
-    if end < indices.shape[0] - ENTRIES_AHEAD and _are_scattered(i, indices[end]):
-        for p in range(start, end):
-            prefetch(x, indices[p + ENTRIES_AHEAD])
-    own = x[i, c]
-    for p in range(start, end):
-        total += (own - x[indices[p], c]) * weights[p]
-    return total
 
 
 @block_kernel
@@ -111,4 +109,10 @@ def _sum_run(
     i = int64(owners[r])
     start = r * RUN + indptr[i] % RUN
     if start + RUN <= indptr[i + 1]:
-        out[r, c] = _add_entries(i, c, start, start + RUN, indices, weights, x, x[i, c] - x[i, c])
+        _fetch_ahead(i, start, start + RUN, indices, weights, x)
+        own = x[i, c]
+        even, odd = own - own, own - own  # two sums, so that neither waits for its last term
+        for p in range(start, start + RUN, 2):
+            even += (own - x[indices[p], c]) * weights[p]
+            odd += (own - x[indices[p + 1], c]) * weights[p + 1]
+        out[r, c] = even + odd

@@ -31,7 +31,7 @@ MOST_VISITS = 8
 FLOOR = 1e-15
 """Eigenvalues are inverted as if they were at least this, lest rounding errors be blown up."""
 
-Step = Callable[[], None]
+Step = Callable[[], object]
 
 
 def multigrid_preconditioner(hierarchy: Hierarchy, width: int, dtype: Any) -> Preconditioner:
@@ -71,7 +71,7 @@ class _Cycle:
         if twice:
             visits, entries = 2 * visits, level.coarse.matrix.n_entries
         guess = self.block(level.coarse)
-        improve = self.at(depth + 1, coarse_b, guess, visits, entries)
+        improve = record(level.fine.backend, self.at(depth + 1, coarse_b, guess, visits, entries))
         solve = EnergySteps(level.coarse, coarse_b, guess, coarse_x, improve, twice=twice)
         return self._smoothed(level, b, x, coarse_b, coarse_x, solve)
 

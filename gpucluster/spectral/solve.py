@@ -28,6 +28,8 @@ SMALL_TOL = 1e-6
 """The default tolerance on problems that small, where digits cost nothing."""
 NARROW = 0.02
 """Under this μ, multigrid repays its set-up."""
+FULL = 0.05
+"""A matrix with this share of all its entries, such as a kernel's, seldom has so narrow a gap."""
 EVEN_MASS = 1e-6
 """A random start is huge at a vertex lighter than this, relative to the mean, and its error would
 linger there unseen. So such graphs start from the coarsest level."""
@@ -155,7 +157,8 @@ class _Run:
         rough, narrow = max(self.accuracy, SINGLE_ACCURACY), NARROW * problem.scale
         lightest = float(xp.min(problem.mass)) * problem.n / problem.total_mass
         single = problem.n > DENSE and lightest > SINGLE_MASS
-        if single and not problem.geometric and lightest > EVEN_MASS:
+        mixes = not problem.geometric or problem.matrix.n_entries > FULL * problem.n**2
+        if single and mixes and lightest > EVEN_MASS:
             start = random_start(problem, width, xp.float32)
             block = self._converge(_steps(problem, None, start), rough, None, unless_under=narrow)
             if block.values[0] >= narrow:

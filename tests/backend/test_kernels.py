@@ -133,5 +133,15 @@ def test_a_recording_runs_when_replayed_and_not_before(device):
     assert device.to_host(values).tolist() == [16, 4, 4]
 
 
+def test_a_recording_may_repeat_another(device):
+    values = device.full(2, 1.0, device.xp.float64)
+    inner = record(device, lambda: _double(2, values))
+    outer = record(device, lambda: (inner(), _double(1, values), inner()))
+    assert device.to_host(values).tolist() == [1, 1]
+    outer()
+    inner()
+    assert device.to_host(values).tolist() == [16, 8]
+
+
 def test_a_host_loop_returns_its_value():
     assert [_first_above(np.arange(9.0), limit) for limit in (2.5, 9.0)] == [3, -1]

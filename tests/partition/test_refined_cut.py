@@ -13,6 +13,7 @@ import gpucluster
 from gpucluster import Graph, InputError, generators, refine_cut, spectral_cut
 from gpucluster.partition.refinement import search
 from gpucluster.spectral.solve import solve
+from tests import cases
 
 
 def phi(matrix, mask):
@@ -53,6 +54,36 @@ def test_the_8_cube_is_cut_along_an_axis(backend):
 def test_a_repeated_eigenvalue_gives_the_best_cut_for_any_seed(graph, weight, seed):
     cut = spectral_cut(graph, seed=seed)
     assert (cut.weight, cut.size) == (weight, graph.n_vertices / 2)
+
+
+@pytest.mark.parametrize("decades", [0, 3, 12])
+@pytest.mark.parametrize("seed", range(2))
+def test_a_tree_is_cut_as_well_as_it_can_be(backend, seed, decades):
+    matrix = cases.reweighted(cases.random_tree(search.EXACT + 1, seed), decades).to_scipy()
+    cut = spectral_cut(matrix, backend=backend)
+    assert cut.conductance == pytest.approx(brute_force(matrix.toarray()), rel=1e-9, abs=0)
+
+
+def test_a_large_tree_is_cut_at_its_best_edge(backend):
+    n, rng = 30_000, np.random.default_rng(0)
+    child = np.arange(1, n)
+    parent, weight = np.maximum(child - rng.integers(1, 4, n - 1), 0), rng.uniform(1, 9, n - 1)
+    below = np.bincount([*child, *parent], [*weight, *weight])
+    for i in child[::-1]:
+        below[parent[i - 1]] += below[i]
+    name = rng.permutation(n)
+    cut = spectral_cut(Graph.from_edges(name[child], name[parent], weight), backend=backend)
+    best = np.min(weight / np.minimum(below[1:], below[0] - below[1:]))
+    assert cut.conductance == pytest.approx(best, rel=1e-9)
+
+
+@pytest.mark.parametrize("closed", [True, False])
+def test_a_long_thin_graph_is_known_to_be_connected_or_not(closed):
+    """It is renumbered by many searches at once, so their number says nothing."""
+    ring = np.random.default_rng(0).permutation(30_000)
+    kept = np.ones(30_000, bool) if closed else ~np.isin(np.arange(30_000), [0, 20_000])
+    cut = spectral_cut(Graph.from_edges(ring[kept], np.roll(ring, 1)[kept]))
+    assert (cut.weight, cut.size) == ((2, 15_000) if closed else (0, 10_000))
 
 
 def test_a_large_cube_is_cut_by_a_plane():

@@ -31,9 +31,10 @@ def test_the_best_prefix_wins_however_the_sums_cancel(n, decades, seed):
     assert cut.volume <= weights.sum() / 2 * (1 + 1e-9)
 
 
-def test_profile_holds_every_prefix(backend):
+@pytest.mark.parametrize("digits", [0, 1, 9])
+def test_profile_holds_every_prefix_with_ties_in_vertex_order(backend, digits):
     rng = np.random.default_rng(0)
-    weights, scores = random_weights(25, 2, rng), rng.random(25)
+    weights, scores = random_weights(40, 2, rng), rng.uniform(-1, 1, 40).round(digits)
     cut = gpucluster.sweep_cut(weights, scores, backend=backend)
     np.testing.assert_allclose(cut.profile, exact_profile(weights, scores))
 

@@ -6,6 +6,7 @@ import scipy.sparse.linalg
 import gpucluster
 from gpucluster import generators
 from gpucluster.graph.layout import fast_layout
+from gpucluster.spectral.aggregation import aggregate
 from gpucluster.spectral.elimination import Elimination
 from gpucluster.spectral.hierarchy import build_hierarchy
 from gpucluster.spectral.multigrid import multigrid_preconditioner
@@ -34,6 +35,19 @@ def test_each_level_is_the_galerkin_product_of_the_last(regularization):
         expected = prolongation.T @ dense(level.fine) @ prolongation
         np.testing.assert_allclose(dense(level.coarse), expected, atol=1e-12)
         np.testing.assert_allclose(level.coarse.mass, prolongation.T @ level.fine.mass)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_heavy_vertices_never_merge_through_a_light_one(device, seed):
+    """Each vertex of a ring of cliques shares a light leaf with a vertex of the opposite clique."""
+    heavy = scipy.sparse.triu(generators.ring_of_cliques(10, 12).to_scipy())
+    leaves = 120 + np.arange(120) % 60
+    graph = gpucluster.Graph.from_edges(
+        [*heavy.row, *range(120)], [*heavy.col, *leaves], [*heavy.data, *[1e-9] * 120]
+    )
+    problem = Problem.of(fast_layout(graph.on(device)), seed=seed)
+    labels = device.to_host(aggregate(problem, device.zeros(180, device.xp.bool)).labels)
+    assert not np.any(labels[:60] == labels[60:120])
 
 
 def test_the_cycle_solves_a_tree_exactly():

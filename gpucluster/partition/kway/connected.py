@@ -135,11 +135,12 @@ class Connected:
         sample = draw_sample(points, squares, level.degree, level.keys, k)
         runs = fit_centres(sample, k, self._settings.seed)
         starts = [assign(points, run, index) for run in (runs if fits_host(level) else runs[:1])]
+        entries = level.matrix.n_entries
         if self._is_thin(level, starts[0], k):
-            found = concurrently(lambda labels: search(level, labels, k), starts)
+            found = concurrently(lambda labels: search(level, labels, k), starts, entries)
             return min(found, key=lambda each: each[1].normalized_cut)[0]
-        found = concurrently(lambda labels: vote(level, labels, k), starts)
-        return max(found, key=lambda each: Model.of(each[1], level.matrix.n_entries).likelihood)[0]
+        found = concurrently(lambda labels: vote(level, labels, k), starts, entries)
+        return max(found, key=lambda each: Model.of(each[1], entries).likelihood)[0]
 
     def _is_thin(self, level: Level, labels: Array, k: int) -> bool:
         finest = self._levels[0]

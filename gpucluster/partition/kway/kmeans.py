@@ -65,9 +65,11 @@ def draw_sample(points: Array, squares: Array, mass: Array, keys: Array, k: int)
 def fit_centres(sample: Sample, k: int, seed: int) -> list[Centres]:
     """The distinct outcomes of several runs, the tightest first."""
     starts = range(min(max(int(BUDGET / (sample.points.size * k)), 1), STARTS))
-    runs = concurrently(
-        lambda start: _lloyd(sample, _first_centres(sample, k, start, seed)), starts
-    )
+
+    def fit(start: int) -> Centres:
+        return _lloyd(sample, _first_centres(sample, k, start, seed))
+
+    runs = concurrently(fit, starts, len(sample.points) * k)
     by_spread = {round(run.spread, 6): run for run in reversed(runs)}
     return [by_spread[spread] for spread in sorted(by_spread)]
 

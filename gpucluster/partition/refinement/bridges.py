@@ -7,21 +7,24 @@ if it adds up to that edge's word.
 
 import numpy as np
 
-from ...backend import Array, helper, host_loop, int64, mix, prefetch
+from ...backend import Array, Csr, helper, host_loop, int64, mix, prefetch
 from ...graph.rows import LOOKAHEAD
-from .levels import Level
 
 
-def best_bridge(level: Level) -> tuple[float, np.ndarray]:
-    """Its conductance, infinite if there is none, and a side. The edges must be connected."""
-    n, index = level.n, level.matrix.indices.dtype
+def best_bridge(matrix: Csr, degree: np.ndarray, ids: np.ndarray) -> tuple[float, np.ndarray]:
+    """Its conductance, infinite if there is none, and a side. The edges must be connected.
+
+    Ties go by the vertices' ``ids``, so the order of the rows plays no part.
+    """
+    n, index = matrix.n_rows, matrix.indices.dtype
     queue, above, ties = np.empty(n + 1, index), np.zeros(n + 1, index), np.empty(n + 1)
     words, seen = np.zeros(n, np.uint64), np.zeros(n, bool)
-    queue[0] = root = np.argmax(level.volume)
+    heaviest = np.flatnonzero(degree == degree.max())
+    queue[0] = root = heaviest[np.argmin(ids[heaviest])]
     seen[root] = True
-    count = _span(*level.matrix, seen, queue, above, ties, words)
-    volume, below = level.volume[queue[:count]], np.zeros(count, bool)
-    conductance = _pick(queue, above, ties, words, volume, level.free_volume, below)
+    count = _span(*matrix, seen, queue, above, ties, words)
+    volume, below = degree[queue[:count]], np.zeros(count, bool)
+    conductance = _pick(queue, ids, above, ties, words, volume, float(degree.sum()), below)
     side = np.zeros(n, bool)
     side[queue[:count][below]] = True
     return float(conductance), side
@@ -63,15 +66,24 @@ def _span(
 
 @host_loop
 def _pick(
-    queue: Array, above: Array, ties: Array, words: Array, volume: Array, total: float, below: Array
+    queue: Array,
+    ids: Array,
+    above: Array,
+    ties: Array,
+    words: Array,
+    volume: Array,
+    total: float,
+    below: Array,
 ) -> float:
     """Adds up each subtree, and marks the best of those that hang by one edge."""
     best, least = 0, np.inf
     for k in range(volume.shape[0] - 1, 0, -1):
         smaller = min(volume[k], total - volume[k])
         bridge = words[k] == _word(int64(queue[k]), int64(queue[above[k]]))
-        if bridge and smaller > 0 and ties[k] / smaller < least:
-            best, least = k, ties[k] / smaller
+        if bridge and smaller > 0 and ties[k] / smaller <= least:
+            conductance = ties[k] / smaller
+            best = k if conductance < least or ids[queue[k]] < ids[queue[best]] else best
+            least = conductance
         words[above[k]] ^= words[k]
         volume[above[k]] += volume[k]
     for k in range(best, volume.shape[0]):

@@ -17,6 +17,8 @@ STALLED = 2_000
 """On a level with more vertices, of which too few merged, those at one hub join each other."""
 BULKY = 1_000_000
 """A level with more entries is passed over unless it halves them, which bounds the memory."""
+CHUNK = 20_000
+"""Rows and entries that one thread adds up, so that a sum's order does not depend on threads."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,12 @@ class Level:
     @cached_property
     def free_volume(self) -> float:
         return float((self.volume[~self.fixed] if self.fixed.any() else self.volume).sum())
+
+    @cached_property
+    def chunks(self) -> tuple[int, int]:
+        """How many runs of rows the threads share a sum in, and how many rows a run has."""
+        rows = CHUNK * self.n // (self.n + self.matrix.n_entries) + 1
+        return -(-self.n // rows), rows
 
     def contracted(self, parent: np.ndarray, count: int) -> "Level":
         """The level on which the vertices with the same ``parent`` are one."""

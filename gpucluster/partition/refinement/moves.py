@@ -9,7 +9,7 @@ import numpy as np
 
 from ...backend import Array, helper, host_loop, int64
 from .levels import Level
-from .split import Bounds, excess, survey
+from .split import Bounds, Split, excess, split_of
 
 ROUNDS = 2
 """Each round is one search from the whole boundary, and then one from each vertex on it."""
@@ -20,7 +20,8 @@ DEEPEST = 3.0
 HOPELESS = 1.5
 """No search starts from a vertex that would lose more than this many."""
 CROWD = 50_000
-"""On a boundary with more vertices, that holds for the search from all of them too."""
+"""On a boundary with more vertices, that holds for the search from all of them too. It also runs
+in place of the searches from each, which gain almost nothing there."""
 BUCKETS = 64
 """Gains are queued in this many classes, last in first out, which makes a search stay local."""
 LOPSIDED = 0.45
@@ -37,13 +38,15 @@ def pull_of(weight: float, outside: float, inside: float) -> float:
     return weight / smaller if inside < outside else -weight / smaller
 
 
-def moved(level: Level, side: np.ndarray, bounds: Bounds) -> np.ndarray:
+def moved(level: Level, start: Split | np.ndarray, bounds: Bounds) -> np.ndarray:
     """A side that is first brought within the bounds, and then given a lower conductance."""
-    side = side.copy()
-    split, gain, entries = survey(level, side)
+    split = start if isinstance(start, Split) else split_of(level, start)
+    if split.gain is None:
+        return moved(level, split.side, bounds)
+    side, gain = split.side.copy(), split.gain.copy()
     n, index = level.n, level.matrix.indices.dtype
     sums = np.array([split.weight, *split.volumes, split.loads[1]])
-    typical = 2 * split.weight / entries if entries else 1.0
+    typical = 2 * split.weight / split.crossings if split.crossings else 1.0
     after, before = (np.arange(n + 2 * BUCKETS, dtype=index) for _ in range(2))
     scratch = after, before, np.zeros(2, np.int64), np.empty(n, index), np.empty(n, index)
     graph = (*level.matrix, level.volume, level.load)
@@ -73,12 +76,12 @@ def moved(level: Level, side: np.ndarray, bounds: Bounds) -> np.ndarray:
         search(seeds, True)
         if excess(sums[3], *bounds):  # the boundary does not lead to enough, so offer every vertex
             search(np.arange(n, dtype=index), True)
-        seeds = survey(level, side)[0].boundary
-    for _ in range(ROUNDS):
-        if len(seeds) > CROWD:
-            seeds = seeds[gain[seeds] > -HOPELESS * typical]
-        near = search(seeds, True)
-        near |= search(near.nonzero()[0].astype(index) if near.any() else seeds, False)
+        seeds = split_of(level, side).boundary
+    crowded = len(seeds) > CROWD
+    for _ in range(2 * ROUNDS if crowded else ROUNDS):
+        near = search(seeds[gain[seeds] > -HOPELESS * typical] if crowded else seeds, True)
+        if not crowded:
+            near |= search(near.nonzero()[0].astype(index) if near.any() else seeds, False)
         seeds = near.nonzero()[0].astype(index)
         if not len(seeds):
             break

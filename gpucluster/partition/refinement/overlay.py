@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...backend import Array, host_loop, int64, read_ahead
+from ...backend import Array, int64, kernel, read_ahead
 from .exact import best_side
 from .levels import Level
 from .split import Bounds
@@ -21,21 +21,46 @@ def best_union(level: Level, sides: Sequence[np.ndarray], bounds: Bounds) -> np.
     for side in sides:
         cell += cell + side
     for _ in range(VOTES):
-        _vote(*level.matrix, cell, np.zeros(count))
-    cells = level.contracted(cell.astype(level.matrix.indices.dtype), count)
-    return best_side(cells, bounds)[cell] if np.count_nonzero(cells.volume) > 1 else sides[0]
+        cell = _poll(level, cell, count)[0]
+    weights = _poll(level, cell, count)[1]
+    volumes, loads = (np.bincount(cell, values, count) for values in (level.volume, level.load))
+    if len(used := np.flatnonzero(volumes)) < 2:
+        return sides[0]
+    chosen = np.zeros(count, bool)
+    chosen[used] = best_side(weights[used][:, used], volumes[used], loads[used], bounds)
+    return chosen[cell]
 
 
-@host_loop
-def _vote(indptr: Array, indices: Array, weights: Array, cell: Array, tie: Array) -> None:
-    for i in range(cell.shape[0]):
+def _poll(level: Level, cell: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The cell that each vertex has most weight to, and the weight between each two cells."""
+    votes, tables = np.empty_like(cell), np.zeros((level.chunks[0], count * (count + 1)))
+    _vote(*level.chunks, *level.matrix, cell, count, tables, votes)
+    return votes, tables.sum(axis=0)[count:].reshape(count, count)
+
+
+@kernel
+def _vote(
+    t: int,
+    rows: int,
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    cell: Array,
+    count: int,
+    tables: Array,
+    votes: Array,
+) -> None:
+    """A row of ``tables`` starts with one vertex's tally, which then joins its cell's."""
+    for i in range(t * rows, min((t + 1) * rows, cell.shape[0])):
         read_ahead(indices, weights, indptr[i])
         for p in range(indptr[i], indptr[i + 1]):
-            tie[cell[indices[p]]] += weights[p]
-        best = int64(cell[i])
-        most = tie[best]
-        for c in range(tie.shape[0]):
-            best = c if tie[c] > most else best
-            most = max(most, tie[c])
-            tie[c] = 0.0
-        cell[i] = best
+            tables[t, cell[indices[p]]] += weights[p]
+        own = best = int64(cell[i])
+        most = tables[t, own]
+        for c in range(count):
+            tie = tables[t, c]
+            best = c if tie > most else best
+            most = max(most, tie)
+            tables[t, (own + 1) * count + c] += tie
+            tables[t, c] = 0.0
+        votes[i] = best

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ...backend import concurrently
+from ...graph.rows import dense
 from .band import band_around
 from .corridor import flow_side
 from .exact import EXACT, best_side
@@ -20,8 +21,6 @@ SMALL = 250_000
 """A graph with at most this many entries is quick to coarsen whole."""
 LARGE = 1_000_000
 """One with more is not worth coarsening if its boundary is most of it, since edges barely merge."""
-THREADED = 50_000
-"""With fewer entries, the time goes to Python, which threads would only queue for."""
 BAND = 0.012
 """A band's entries, as a share of what a step of the solver reads. Wider ones cut better."""
 VERTEX_COST = 8
@@ -41,10 +40,10 @@ Method = Callable[[Level, np.ndarray, Bounds], np.ndarray]
 def refined(whole: Level, sides: Sequence[np.ndarray], bounds: Bounds, seed: int = 0) -> Split:
     """A cut that is no worse than any of these, with the fixed vertices where they were."""
     if whole.n <= EXACT and not whole.fixed.any():
-        return split_of(whole, best_side(whole, bounds))
+        return split_of(whole, best_side(dense(whole.matrix), whole.volume, whole.load, bounds))
     search = _Search(whole, bounds, seed)
-    each = concurrently if whole.matrix.n_entries >= THREADED else map
-    begun = sorted(each(search.begin, sides), key=lambda result: search.cost(result[0]))
+    begun = concurrently(search.begin, sides, whole.matrix.n_entries)
+    begun.sort(key=lambda result: search.cost(result[0]))
     best, promising = begun[0]
     if search.everywhere(best):
         best = search.combined([split for split, _ in begun[:COMBINED]])
@@ -82,8 +81,11 @@ class _Search:
         indptr = self.whole.matrix.indptr
         return np.sum(indptr[split.boundary + 1] - indptr[split.boundary]) > indptr[-1] / 4
 
-    def after_moves(self, side: np.ndarray) -> Split:
-        return split_of(self.whole, moved(self.whole, side, self.bounds))
+    def after_moves(self, split: Split) -> Split:
+        side = moved(self.whole, split, self.bounds)
+        if np.array_equal(side, split.side):
+            return split
+        return min(split, split_of(self.whole, side), key=self.cost)
 
     def begin(self, side: np.ndarray) -> tuple[Split, bool]:
         """A first, quick improvement of a side, and whether more may follow."""
@@ -91,15 +93,16 @@ class _Search:
         if not (wide := self.everywhere(split)):
             split = self.in_band(split, flow_side, self.width)
         if self.cost(split)[0] > 0 or (wide and not self.large):
-            split = min(split, self.after_moves(split.side), key=self.cost)
+            split = self.after_moves(split)
         return split, wide or split is not given
 
     def combined(self, splits: list[Split]) -> Split:
         """The best of some cuts, or the best union of their cells, after moves."""
-        best, start = splits[0], splits[0].side
+        best = start = splits[0]
         if len(splits) > 1 and not self.whole.fixed.any():
-            union = best_union(self.whole, [split.side for split in splits], self.bounds)
-            if not self.large or self.cost(split_of(self.whole, union)) < self.cost(best):
+            sides = [split.side for split in splits]
+            union = split_of(self.whole, best_union(self.whole, sides, self.bounds))
+            if not self.large or self.cost(union) < self.cost(best):
                 start = union
         return min(best, self.after_moves(start), key=self.cost)
 
@@ -130,5 +133,5 @@ class _Search:
         )
         inner, side = split_of(band, method(band, side, self.bounds)), split.side.copy()
         side[rows] = inner.side[2:]
-        found = inner._replace(side=side, boundary=rows[inner.boundary[inner.boundary >= 2] - 2])
-        return min(split, found, key=self.cost)
+        boundary = rows[inner.boundary[inner.boundary >= 2] - 2]
+        return min(split, inner._replace(side=side, boundary=boundary, gain=None), key=self.cost)

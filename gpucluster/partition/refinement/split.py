@@ -7,9 +7,6 @@ import numpy as np
 from ...backend import Array, helper, int64, kernel, read_ahead
 from .levels import Level
 
-CHUNK = 4096
-"""Rows whose sums one thread takes, so that their order does not depend on the threads."""
-
 
 class Bounds(NamedTuple):
     """The least and the most load that the side marked True may have."""
@@ -26,6 +23,10 @@ class Split(NamedTuple):
     volumes: np.ndarray
     """Of the side marked False, then of the side marked True."""
     loads: np.ndarray
+    crossings: int
+    """How many entries cross."""
+    gain: np.ndarray | None
+    """What moving each vertex would save, unless the split was found in a band."""
 
     @property
     def conductance(self) -> float:
@@ -49,22 +50,18 @@ def excess(load: float, low: float, high: float) -> float:
 
 
 def split_of(level: Level, side: np.ndarray) -> Split:
-    return survey(level, side)[0]
-
-
-def survey(level: Level, side: np.ndarray) -> tuple[Split, np.ndarray, int]:
-    """A side's measures, what moving each vertex would save, and how many entries cross."""
     gain, crossed = np.empty(level.n), np.empty(level.n, bool)
-    sums = np.empty((-(-level.n // CHUNK), 6))
-    _survey(len(sums), *level.matrix, level.volume, level.load, side, gain, crossed, sums)
+    sums = np.empty((level.chunks[0], 6))
+    _survey(*level.chunks, *level.matrix, level.volume, level.load, side, gain, crossed, sums)
     (weight, entries), volumes, loads = sums.sum(axis=0).reshape(3, 2)
     boundary = crossed.nonzero()[0].astype(level.matrix.indices.dtype)
-    return Split(side, boundary, float(weight) / 2, volumes, loads), gain, int(entries)
+    return Split(side, boundary, float(weight) / 2, volumes, loads, int(entries), gain)
 
 
 @kernel
 def _survey(
     t: int,
+    rows: int,
     indptr: Array,
     indices: Array,
     weights: Array,
@@ -77,7 +74,7 @@ def _survey(
 ) -> None:
     weight = volume_out = volume_in = load_out = load_in = 0.0
     entries = 0
-    for i in range(t * CHUNK, min((t + 1) * CHUNK, side.shape[0])):
+    for i in range(t * rows, min((t + 1) * rows, side.shape[0])):
         leaving = degree = 0.0
         read_ahead(indices, weights, indptr[i])
         for p in range(indptr[i], indptr[i + 1]):

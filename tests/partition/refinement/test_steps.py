@@ -114,7 +114,7 @@ def test_the_best_bridge_is_the_best_edge_whose_loss_splits_the_graph(kernel_mod
         count, labels = connected_components(rest)
         if count > 1:
             least = min(least, weights[u, v] / np.bincount(labels, level.volume).min())
-    conductance, side = best_bridge(level)
+    conductance, side = best_bridge(level.matrix, level.volume, np.arange(30))
     assert conductance == pytest.approx(least)
     assert split_of(level, side).conductance == pytest.approx(least)
 
