@@ -10,7 +10,7 @@ from .dialect import int64, prefetch
 from .kernels import host_loop
 from .session import concurrently, thread_count
 
-LOOKAHEAD = 8
+LOOKAHEAD = 16
 """How many members ahead a row is fetched, since a group's rows may lie far apart."""
 
 
@@ -52,34 +52,38 @@ def _merge_rows(
     labels: Array,
     offsets: Array,
     members: Array,
-    slot: Array,
+    met_by: Array,
+    totals: Array,
     lengths: Array,
     columns: Array,
     sums: Array,
 ) -> int:
-    """Gustavson's method: ``slot[c]`` is where column c last went. Slot 0 takes what is dropped.
+    """Gustavson's method. ``met_by`` and ``totals`` have the label c at c + 1, since c may be −1.
 
     The inner loop has no branch, because whether a column is new cannot be predicted.
     """
-    end = 1
+    end = 0
     for g in range(first, last):
         start = end
+        met_by[0] = met_by[g + 1] = g + 1  # so that they are never new
         for q in range(offsets[g], offsets[g + 1]):
             i = members[q]
             ahead = indptr[members[min(q + LOOKAHEAD, members.shape[0] - 1)]]
+            prefetch(indptr, members[min(q + 2 * LOOKAHEAD, members.shape[0] - 1)])
             prefetch(indices, ahead)
+            prefetch(indices, ahead + 12)
             prefetch(weights, ahead)
+            prefetch(weights, ahead + 8)
             for p in range(indptr[i], indptr[i + 1]):
                 c = int64(labels[indices[p]])
-                kept = int64((c != g) & (c >= 0))
-                known = int64(slot[c + 1])
-                new = int64(known < start) & kept
-                place = (known + (end - known) * new) * kept
-                sums[end] = 0.0
-                sums[place] += weights[p]
-                columns[place] = c
-                slot[c + 1] = place
-                end += new
+                columns[end] = c
+                end += int64(met_by[c + 1] != g + 1)
+                met_by[c + 1] = g + 1
+                totals[c + 1] += weights[p]
+        for p in range(start, end):
+            sums[p] = totals[columns[p] + 1]
+            totals[columns[p] + 1] = 0.0
+        totals[g + 1] = 0.0
         lengths[g] = end - start
     return end
 
@@ -94,12 +98,12 @@ def contract(matrix: Csr, labels: np.ndarray, groups: tuple[np.ndarray, np.ndarr
 
     def merge(span: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
         first, last = span
-        room = 2 + _count_entries(int(offsets[first]), int(offsets[last]), matrix.indptr, members)
-        room = min(room, 2 + (last - first) * n_groups)
-        slot, columns, sums = np.zeros(n_groups + 1, index), np.empty(room, index), np.empty(room)
-        sums[0] = 0.0
-        end = _merge_rows(first, last, *matrix, labels, *groups, slot, lengths, columns, sums)
-        return columns[1:end], sums[1:end]
+        room = 1 + _count_entries(int(offsets[first]), int(offsets[last]), matrix.indptr, members)
+        room = min(room, 1 + (last - first) * n_groups)
+        scratch = np.zeros(n_groups + 1, index), np.zeros(n_groups + 1)
+        columns, sums = np.empty(room, index), np.empty(room)
+        end = _merge_rows(first, last, *matrix, labels, *groups, *scratch, lengths, columns, sums)
+        return columns[:end], sums[:end]
 
     columns, sums = zip(*concurrently(merge, itertools.pairwise(bounds.tolist())), strict=True)
     indptr = np.cumulative_sum(lengths, dtype=index, include_initial=True)
