@@ -1,5 +1,7 @@
 """What the user sees on stderr while a command runs, and how Ctrl-C ends it."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -119,6 +121,9 @@ def reporting(*, piping: bool = False) -> Iterator[Progress]:
 
 def prepare_process() -> None:
     """Let any name be printed, and let Ctrl-C through even while compiled code runs."""
+    # Searching the imported modules for garbage, then and at exit, is a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Python acts on a signal only between its own steps, but writes to this socket at once.
     listener, alarm = socket.socketpair()
