@@ -127,6 +127,7 @@ class _Cutting:
         """The cut that the eigenvectors of the component ``part`` lead to."""
         report("Sweeping")
         balance = self.balance
+        solution = replace(solution, hierarchy=solution.hierarchy and solution.hierarchy.hollow())
         order = fiedler_order(layout, solution)
         best = sweep(layout, order, balance.prefixes(layout, order))
         evidence = known or _evidence(solution) | {"profile": balance.graph.deliver(best.profile)}

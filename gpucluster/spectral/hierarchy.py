@@ -1,7 +1,8 @@
 """The ever coarser versions of a problem that multigrid works on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise, takewhile
 from typing import Any
 
 import numpy as np
@@ -42,23 +43,39 @@ class Hierarchy:
     def split(self, width: int) -> tuple[list[Elimination], "Hierarchy"]:
         """The leading eliminations that leave the lowest eigenvalues as they are, and the rest.
 
-        An eliminated vertex is taken to follow its neighbours at once. That changes μ by about
-        the share μ·mass/diagonal, which on a road network is 1e-6. Nothing will multiply by the
-        matrices between those eliminations, so they are left out.
+        Nothing will multiply by the matrices between those eliminations, so they are left out.
+        Those below the rest's finest only precondition, so they are rounded.
         """
-        exact: list[Elimination] = []
-        for level in self.levels:
-            if not isinstance(level, Elimination) or len(self.modes.values) < width:
-                break
-            xp = level.fine.backend.xp
-            slowest = float(xp.min(xp.take(level.fine.leak, level.removed)))
-            if self.modes.values[width - 1] > HARMLESS_LAG * slowest:
-                break
-            if exact:
-                level = replace(level, fine=level.fine.without_entries())
-                exact[-1] = replace(exact[-1], coarse=level.fine)
-            exact.append(level)
-        return exact, replace(self, levels=self.levels[len(exact) :])
+        count = len(list(takewhile(lambda level: self._is_exact(level, width), self.levels)))
+
+        def slimmed(depth: int, problem: Problem) -> Problem:
+            if depth == count:
+                return problem
+            return problem.without_entries() if depth < count else problem.rounded()
+
+        levels = self._with_inner(slimmed)
+        return levels[:count], replace(self, levels=levels[count:])
+
+    def hollow(self) -> "Hierarchy":
+        """Enough to :meth:`prolong` with, in less memory."""
+        return replace(self, levels=self._with_inner(lambda _, problem: problem.without_entries()))
+
+    def _with_inner(self, change: Callable[[int, Problem], Problem]) -> list[Any]:
+        """The levels, with all problems but the finest and the coarsest changed, by depth."""
+        inner = [change(depth, level.fine) for depth, level in enumerate(self.levels[1:], 1)]
+        ends = pairwise([self.finest, *inner, self.coarsest])
+        return [
+            replace(lv, fine=a, coarse=b) for lv, (a, b) in zip(self.levels, ends, strict=False)
+        ]
+
+    def _is_exact(self, level: Aggregation | Elimination, width: int) -> bool:
+        """An eliminated vertex is taken to follow its neighbours at once. That changes μ by about
+        the share μ·mass/diagonal, which on a road network is 1e-6."""
+        if not isinstance(level, Elimination) or len(self.modes.values) < width:
+            return False
+        xp = level.fine.backend.xp
+        slowest = float(xp.min(xp.take(level.fine.leak, level.removed)))
+        return self.modes.values[width - 1] <= HARMLESS_LAG * slowest
 
     def __str__(self) -> str:
         steps = [(level.fine, type(level).__name__.lower()) for level in self.levels]

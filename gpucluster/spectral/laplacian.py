@@ -47,12 +47,17 @@ class Laplacian:
 
     @cached_property
     def _single(self) -> Csr:
-        """With the weights rounded to float32 once, and not in each product."""
-        weights = self._matrix.weights
-        backend = backend_of(weights)
-        if backend.is_constant(weights):
-            return self._matrix
-        return self._matrix._replace(weights=backend.xp.astype(weights, backend.xp.float32))
+        return in_single(self._matrix)
+
+
+def in_single(matrix: Csr) -> Csr:
+    """With the weights rounded to float32 once, and not in each product with a float32 block."""
+    backend = backend_of(matrix.weights)
+    if backend.is_constant(matrix.weights):
+        return matrix
+    return matrix._replace(
+        weights=backend.xp.astype(matrix.weights, backend.xp.float32, copy=False)
+    )
 
 
 @helper

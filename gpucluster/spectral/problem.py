@@ -1,8 +1,7 @@
 """The eigenproblem that every solver here takes."""
 
-import copy
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +9,11 @@ import numpy as np
 from ..backend import Array, Backend, Csr, backend_of, kernel, mix
 from ..graph.layout import Layout
 from ..graph.rows import row_sums
-from .laplacian import Laplacian
+from ..graph.rules import weight_range
+from .laplacian import Laplacian, in_single
+
+LIGHTEST_SINGLE = 1e-30
+"""A lighter weight is too near the end of float32's range."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,10 +101,19 @@ class Problem:
 
     def without_entries(self) -> "Problem":
         """All that is known of the vertices, with the memory of the edges given back."""
-        backend, hollow = self.backend, copy.copy(self)
-        entries = (backend.empty(0, array.dtype) for array in self.matrix[1:])
-        vars(hollow).update(diagonal=self.diagonal, matrix=Csr(self.matrix.indptr, *entries))
-        return hollow
+        entries = (self.backend.empty(0, array.dtype) for array in self.matrix[1:])
+        return self._with_matrix(Csr(self.matrix.indptr, *entries))
+
+    def rounded(self) -> "Problem":
+        """With its weights in float32, if they fit."""
+        if weight_range(self.matrix.weights)[0] < LIGHTEST_SINGLE:
+            return self
+        return self._with_matrix(in_single(self.matrix))
+
+    def _with_matrix(self, matrix: Csr) -> "Problem":
+        changed = replace(self, matrix=matrix)
+        vars(changed)["diagonal"] = self.diagonal
+        return changed
 
     def on(self, backend: Backend) -> "Problem":
         home = self.backend
