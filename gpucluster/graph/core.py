@@ -1,6 +1,6 @@
 """The Graph that every algorithm takes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -130,11 +130,6 @@ class Graph:
         """A result's array where the caller's input was: CuPy's only if that was CuPy's."""
         delivered = self.home.adopt(array, backend_of(array))
         return np.asarray(delivered) if self.home is CPU else delivered
-
-    def mask_of(self, vertices: Iterable[Any]) -> Array:
-        """The mask of a set of vertices, which is given by their names or as a mask."""
-        mask = self.naming.mask(vertices)
-        return self.home.adopt(mask, backend_of(mask))
 
     def subgraph(self, mask: Array, note: str | None = None) -> "Graph":
         """The vertices in a mask and the edges among them, under the same names."""

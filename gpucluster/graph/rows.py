@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, Csr, backend_of, int64, kernel, prefetch
+from ..backend import Array, Csr, backend_of, int64, kernel, prefetch, to_host
 
 LOOKAHEAD = 8
 """How many rows ahead a scattered row is fetched."""
@@ -38,10 +38,10 @@ def row_lengths(matrix: Csr) -> Array:
 
 
 def dense(matrix: Csr) -> np.ndarray:
-    """A small host matrix in full. Repeated entries add up."""
-    n = matrix.n_rows
-    places = np.repeat(n * np.arange(n), row_lengths(matrix)) + matrix.indices
-    return np.bincount(places, matrix.weights, n * n).reshape(n, n)
+    """A small matrix in full, on the host. Repeated entries add up."""
+    n, (indptr, indices, weights) = matrix.n_rows, map(to_host, matrix)
+    places = np.repeat(n * np.arange(n), np.diff(indptr)) + indices
+    return np.bincount(places, weights, n * n).reshape(n, n)
 
 
 @kernel

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..io.atomic import Destination, replacing
 from ..io.images import palette
 
-BLUE, ORANGE, GREEN, PINK, SKY, RED, _, INK = (tuple(rgb) for rgb in palette(8) / 255)
+BLUE, ORANGE, GREEN, PINK, _, RED, _, INK = (tuple(rgb) for rgb in palette(8) / 255)
 GREY = (0.7, 0.7, 0.7)
 FORMATS = ("png", "svg", "pdf")
 DPI = 110

@@ -24,7 +24,7 @@ def smoothing_preconditioner(
     aim: float = 0,
 ) -> Preconditioner:
     """Inverts L + S − aim·M roughly, where its spectrum over the diagonal lies in ``damped``."""
-    n, inverse = problem.n, problem.inverse_diagonal()
+    n, inverse = problem.n, problem.backend.xp.astype(problem.inverse_diagonal(), dtype)
     shift = problem.shift - aim * problem.mass if aim else problem.shift
     b, *blocks = (problem.backend.empty((n, width), dtype) for _ in range(1 + min(steps, 2)))
     nodes = np.interp(np.polynomial.chebyshev.chebpts1(steps), (-1, 1), damped).tolist()

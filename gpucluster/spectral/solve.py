@@ -28,8 +28,9 @@ SMALL_TOL = 1e-6
 """The default tolerance on problems that small, where digits cost nothing."""
 NARROW = 0.02
 """Under this μ, multigrid repays its set-up."""
-FULL = 0.05
-"""A matrix with this share of all its entries, such as a kernel's, seldom has so narrow a gap."""
+FULL, COARSE_WIDE = 0.2, 0.1
+"""Where a matrix has this share of all its entries, as a kernel's does, and the coarsest level has
+this μ, even a multigrid that is already set up does not repay its products."""
 EVEN_MASS = 1e-6
 """A random start is huge at a vertex lighter than this, relative to the mean, and its error would
 linger there unseen. So such graphs start from the coarsest level."""
@@ -142,6 +143,7 @@ class _Run:
         self.problem, self.count, self.tol, self.budget = problem, count, tol, budget
         self.seed, self.iterations = seed, 0
         self.accuracy = tol**2 / 10
+        self.rough = max(self.accuracy, SINGLE_ACCURACY)
         self.hierarchy: Hierarchy | None = None
         self.skipped: list[Elimination] = []
         """Exact eliminations that the iteration is working below."""
@@ -154,18 +156,17 @@ class _Run:
     def lobpcg(self, width: int, polish: bool) -> Solution:
         """Settle the eigenvalues with a cheap float32 block, then the residuals in float64."""
         problem, xp = self.problem, self.problem.backend.xp
-        rough, narrow = max(self.accuracy, SINGLE_ACCURACY), NARROW * problem.scale
         lightest = float(xp.min(problem.mass)) * problem.n / problem.total_mass
         single = problem.n > DENSE and lightest > SINGLE_MASS
-        mixes = not problem.geometric or problem.matrix.n_entries > FULL * problem.n**2
-        if single and mixes and lightest > EVEN_MASS:
-            start = random_start(problem, width, xp.float32)
-            block = self._converge(_steps(problem, None, start), rough, None, unless_under=narrow)
-            if block.values[0] >= narrow:
-                return self._polished(problem, None, block, polish)
-            del start, block
-        self.hierarchy = hierarchy = build_hierarchy(problem, coarsest=max(COARSEST, 4 * width))
+        even = single and lightest > EVEN_MASS
+        if even and not problem.geometric and (block := self._if_wide(width)):
+            return self._polished(problem, None, block, polish)
+        hierarchy = build_hierarchy(problem, coarsest=max(COARSEST, 4 * width))
         lowest = hierarchy.modes.values[:1] / problem.scale
+        full = problem.geometric and problem.matrix.n_entries > FULL * problem.n**2
+        if even and full and np.all(lowest > COARSE_WIDE) and (block := self._if_wide(width)):
+            return self._polished(problem, None, block, polish)
+        self.hierarchy = hierarchy
         if self.count == 1 and np.any(lowest < ROUNDING / 100):
             # Rounding hides such a gap from the iteration, but not from the coarsest level.
             start = hierarchy.prolong(hierarchy.modes.vectors[:, :1], xp.float64)
@@ -177,11 +178,18 @@ class _Run:
         dtype = xp.float32 if single and np.all(lowest > SINGLE_GAP) else xp.float64
         preconditioner = multigrid_preconditioner(hierarchy, width, dtype)
         start = coarse_start(hierarchy, preconditioner, self.count if polish else 1, self.seed)
-        block = self._converge(lobpcg(hierarchy.finest, start, preconditioner), rough, None)
+        block = self._converge(lobpcg(hierarchy.finest, start, preconditioner), self.rough, None)
         if width > 1 and block.values[1] < TWINS * block.values[0]:
             block = next(lobpcg(hierarchy.finest, block.vectors, preconditioner))
         del start, preconditioner
         return self._polished(hierarchy.finest, hierarchy, block, polish)
+
+    def _if_wide(self, width: int) -> Modes | None:
+        """The block that walk steps alone settle, unless the gap turns out narrow."""
+        problem, narrow = self.problem, NARROW * self.problem.scale
+        start = random_start(problem, width, problem.backend.xp.float32)
+        block = self._converge(_steps(problem, None, start), self.rough, None, unless_under=narrow)
+        return block if block.values[0] >= narrow else None
 
     def _polished(
         self, problem: Problem, hierarchy: Hierarchy | None, block: Modes, polish: bool

@@ -6,9 +6,8 @@ The chance of each move is a sum of positive terms, so a bridge of weight 1e-20 
 from collections import deque
 from typing import NamedTuple
 
-import numpy as np
-
-from ..backend import Array, Csr, report, to_host
+from ..backend import Array, report
+from ..graph.rows import dense
 from ..spectral.problem import Problem
 
 TIE = 1e-14
@@ -28,13 +27,6 @@ class Measured(NamedTuple):
     """The distance to stationarity after some numbers of steps."""
 
 
-def dense_weights(matrix: Csr) -> np.ndarray:
-    indptr, indices, weights = map(to_host, matrix)
-    dense = np.zeros((matrix.n_rows, matrix.n_rows))
-    dense[np.repeat(np.arange(matrix.n_rows), np.diff(indptr)), indices] = weights
-    return dense
-
-
 class _Powers:
     """Powers of the walk in their symmetric form, √π P^t / √π, which halves a squaring's work."""
 
@@ -43,7 +35,7 @@ class _Powers:
         self.root = xp.sqrt(problem.mass / problem.total_mass)
         self.identity = xp.eye(problem.n, dtype=xp.float64, device=problem.backend.device)
         scale = xp.sqrt(2 * problem.mass)
-        weights = problem.backend.asarray(dense_weights(problem.matrix))
+        weights = problem.backend.asarray(dense(problem.matrix))
         self.first = self._stochastic(weights / scale / scale[:, None])
 
     def squared(self, power: Array) -> Array:

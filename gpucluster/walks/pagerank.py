@@ -10,10 +10,10 @@ from ..backend import CPU, Array, Progress, report
 from ..errors import ConvergenceError, InputError
 from ..graph import Graph, borrow_graph
 from ..graph.layout import fast_layout
+from ..graph.rows import dense
 from ..spectral.problem import Problem
 from ..spectral.solve import Settings
 from ..spectral.walk import start_distribution
-from .exact import dense_weights
 from .resolvent import Resolvent
 
 DENSE = 250
@@ -124,7 +124,7 @@ def _dense_stopper(graph: Graph, mass: Array, rate: float) -> Callable[[Array], 
     """It solves for the probabilities. Densities span as many digits as the degrees do, and the
     largest one's rounding would swamp the rest."""
     backend, degree = graph.home, graph.home.to_host(mass)[:, None]
-    moves = dense_weights(graph.adjacency) / degree
+    moves = dense(graph.adjacency) / degree
     operator = np.diag(moves.sum(axis=1) + rate) - moves.T
 
     def stop(densities: Array) -> Array:

@@ -34,7 +34,7 @@ def test_the_largest_component_keeps_names_weights_and_loops(graph, device):
 
 
 def test_a_subgraph_by_name(graph):
-    part = graph.subgraph(graph.mask_of(["z", "a", "x"]))
+    part = graph.subgraph(graph.home.asarray(graph.naming.mask(["z", "a", "x"])))
     assert part.to_scipy().toarray().tolist() == [[0, 0, 0], [0, 0, 3], [0, 3, 4]]
 
 
