@@ -103,10 +103,11 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="gpucluster")
 
 
-def share_work(work: Callable[[int], object], threads: int) -> None:
+def share_work(work: Callable[[int], object], threads: int, *, wait: bool = True) -> None:
     """Run ``work(thread number)``, which takes tasks from a common supply until none is left.
 
-    The caller works too, and never waits for a thread that has not started.
+    The caller works too, and never waits for a thread that has not started. Without ``wait``
+    it waits for none, so ``work(0)`` must itself return only once every task is done.
     """
     others: list[Future[object]] = []
     try:
@@ -119,7 +120,7 @@ def share_work(work: Callable[[int], object], threads: int) -> None:
         work(0)
     finally:
         started = [other for other in others if not other.cancel()]
-        for other in started:
+        for other in started if wait else ():
             other.result()
 
 

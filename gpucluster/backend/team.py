@@ -84,4 +84,4 @@ def run(program: bytes, n_counters: int, threads: int, arrays: Any) -> None:
     if threads == 1:
         member(0)
     else:
-        share_work(member, threads)
+        share_work(member, threads, wait=False)  # on a busy machine, one may be slow to leave

@@ -105,7 +105,8 @@ def advance(graph: Graph, distributions: Array, steps: int) -> Array:
 
     batches, rest = divmod(steps, STEPS_A_BATCH)
     if batches:
-        batch = record(backend, lambda: take(STEPS_A_BATCH))
+        pair = record(backend, lambda: take(2))
+        batch = record(backend, lambda: [pair() for _ in range(STEPS_A_BATCH // 2)])
         for done in range(batches):
             report("Walking", done / batches)
             batch()
