@@ -96,15 +96,26 @@ def contract(matrix: Csr, labels: np.ndarray, groups: tuple[np.ndarray, np.ndarr
     bounds[-1] = n_groups
     lengths = np.empty(n_groups, index)
 
-    def merge(span: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-        first, last = span
-        room = 1 + _count_entries(int(offsets[first]), int(offsets[last]), matrix.indptr, members)
-        room = min(room, 1 + (last - first) * n_groups)
-        scratch = np.zeros(n_groups + 1, index), np.zeros(n_groups + 1)
-        columns, sums = np.empty(room, index), np.empty(room)
-        end = _merge_rows(first, last, *matrix, labels, *groups, *scratch, lengths, columns, sums)
-        return columns[:end], sums[:end]
+    spans = list(itertools.pairwise(bounds.tolist()))
 
-    columns, sums = zip(*concurrently(merge, itertools.pairwise(bounds.tolist())), strict=True)
-    indptr = np.cumulative_sum(lengths, dtype=index, include_initial=True)
-    return Csr(indptr, np.concatenate(columns), np.concatenate(sums))
+    def room(span: tuple[int, int]) -> int:
+        first, last = span
+        entries = _count_entries(int(offsets[first]), int(offsets[last]), matrix.indptr, members)
+        return 1 + min(entries, (last - first) * n_groups)
+
+    starts = [0, *itertools.accumulate(concurrently(room, spans))]
+    out = np.empty(starts[-1], index), np.empty(starts[-1])
+
+    def merge(part: int) -> int:
+        scratch = np.zeros(n_groups + 1, index), np.zeros(n_groups + 1)
+        own = (array[starts[part] :] for array in out)
+        return _merge_rows(*spans[part], *matrix, labels, *groups, *scratch, lengths, *own)
+
+    counts = concurrently(merge, range(n_parts))
+    for array in out:  # closing the gaps in place spares the system's clearing of new pages
+        end = counts[0]
+        for start, count in zip(starts[1:], counts[1:], strict=False):
+            array[end : end + count] = array[start : start + count]
+            end += count
+        array.resize(end, refcheck=False)
+    return Csr(np.cumulative_sum(lengths, dtype=index, include_initial=True), *out)

@@ -19,10 +19,12 @@ from ..backend import (
 )
 from .components import Components, connected_components
 from .core import Graph
-from .rows import LOOKAHEAD, induced, positions, row_sums
+from .rows import LOOKAHEAD, induced, positions, row_lengths, row_sums
 
 RENUMBER_FROM = 20_000
 """Smaller graphs fit in the cache in any order."""
+SHORT_ROWS = 12
+"""Where no order keeps neighbours close, rows of a lower mean length are still worth sorting."""
 SORTED_FROM = 4_000
 """On fewer rows, sorting them by length costs more than it saves."""
 WINDOW = 8192
@@ -117,10 +119,12 @@ def fast_layout(graph: Graph) -> Layout:
     """The graph's rows, renumbered so that neighbours lie close, where that pays."""
     n, matrix = graph.n_vertices, graph.adjacency
     geometric = n < RENUMBER_FROM or _is_geometric(matrix)
-    if not (geometric and n >= RENUMBER_FROM and graph.home.wants_locality) or _is_lattice(matrix):
+    pays = n >= RENUMBER_FROM and (geometric or matrix.n_entries < SHORT_ROWS * n)
+    if not (pays and graph.home.wants_locality) or _is_lattice(matrix):
         return plain_layout(graph, geometric=geometric)
-    queue, lengths = np.empty(n + 1, matrix.indices.dtype), np.empty(n, matrix.indices.dtype)
-    searches = _breadth_first(matrix.indptr, matrix.indices, np.zeros(n, np.uint8), queue, lengths)
+    queue, lengths, searches = np.arange(n + 1, dtype=matrix.indices.dtype), row_lengths(matrix), 0
+    if geometric:
+        searches = _breadth_first(*matrix[:2], np.zeros(n, np.uint8), queue, lengths)
     ids = _by_length(queue[:n], lengths)
     matrix = induced(matrix, ids)
     degree = row_sums(matrix) if graph.loops is None else graph.degree[ids]

@@ -79,23 +79,23 @@ def differences(
     while end - start >= RUN:
         total += runs[start // RUN, c]
         start += RUN
-    _fetch_ahead(i, start, end, indices, weights, x)
-    for p in range(start, end):
-        total += (own - x[indices[p], c]) * weights[p]
+    read_ahead(indices, weights, start)
+    if _is_scattered(i, end, indices):
+        for p in range(start, end):
+            prefetch(x, indices[p + ENTRIES_AHEAD])
+            total += (own - x[indices[p], c]) * weights[p]
+    else:
+        for p in range(start, end):
+            total += (own - x[indices[p], c]) * weights[p]
     return total
 
 
 @helper
-def _fetch_ahead(i: int, start: int, end: int, indices: Array, weights: Array, x: Array) -> None:
-    read_ahead(indices, weights, start)
-    if end < indices.shape[0] - ENTRIES_AHEAD and _are_scattered(i, indices[end]):
-        for p in range(start, end):
-            prefetch(x, indices[p + ENTRIES_AHEAD])
-
-
-@helper
-def _are_scattered(i: int, j: int) -> Any:
-    return np.uint64(j - i + SCATTERED) > np.uint64(2 * SCATTERED)  # |j − i|, in one comparison
+def _is_scattered(i: int, end: int, indices: Array) -> Any:
+    """Whether entries follow ``end``, and the first lies far from row i, on either side."""
+    if end >= indices.shape[0] - ENTRIES_AHEAD:
+        return False
+    return np.uint64(indices[end] - i + SCATTERED) > np.uint64(2 * SCATTERED)
 
 
 @block_kernel
@@ -114,7 +114,9 @@ def _sum_run(
     i = int64(owners[r])
     start = r * RUN + indptr[i] % RUN
     if start + RUN <= indptr[i + 1]:
-        _fetch_ahead(i, start, start + RUN, indices, weights, x)
+        if _is_scattered(i, start + RUN, indices):
+            for p in range(start, start + RUN):
+                prefetch(x, indices[p + ENTRIES_AHEAD])
         own = x[i, c]
         even, odd = own - own, own - own  # two sums, so that neither waits for its last term
         for p in range(start, start + RUN, 2):

@@ -20,8 +20,9 @@ DEEPEST = 3.0
 HOPELESS = 1.5
 """No search starts from a vertex that would lose more than this many."""
 CROWD = 50_000
-"""On a boundary with more vertices, that holds for the search from all of them too. It also runs
-in place of the searches from each, which gain almost nothing there."""
+"""On a boundary with more vertices, that holds for the search from all of them too."""
+SAMPLED, WORTHWHILE = 32, 3e-4
+"""There, searches start from each vertex only if those from one in 32 gain this share."""
 BUCKETS = 64
 """Gains are queued in this many classes, last in first out, which makes a search stay local."""
 LOPSIDED = 0.45
@@ -71,17 +72,24 @@ def moved(level: Level, start: Split | np.ndarray, bounds: Bounds) -> np.ndarray
         )
         return near
 
+    def pays(seeds: np.ndarray) -> bool:
+        before = _conductance(sums[0], sums[1], sums[2], 0.0)
+        search(seeds[::SAMPLED].copy(), False)
+        return _conductance(sums[0], sums[1], sums[2], 0.0) < before * (1 - WORTHWHILE)
+
     seeds = split.boundary
     if excess(sums[3], *bounds):
         search(seeds, True)
         if excess(sums[3], *bounds):  # the boundary does not lead to enough, so offer every vertex
             search(np.arange(n, dtype=index), True)
         seeds = split_of(level, side).boundary
-    crowded = len(seeds) > CROWD
-    for _ in range(2 * ROUNDS if crowded else ROUNDS):
-        near = search(seeds[gain[seeds] > -HOPELESS * typical] if crowded else seeds, True)
-        if not crowded:
-            near |= search(near.nonzero()[0].astype(index) if near.any() else seeds, False)
+    for _ in range(ROUNDS):
+        if len(seeds) > CROWD:
+            seeds = seeds[gain[seeds] > -HOPELESS * typical]
+        near = search(seeds, True)
+        seeds = near.nonzero()[0].astype(index) if near.any() else seeds
+        if len(seeds) <= CROWD or pays(seeds):
+            near |= search(seeds, False)
         seeds = near.nonzero()[0].astype(index)
         if not len(seeds):
             break
