@@ -1,4 +1,4 @@
-"""Graphs that nothing was tuned to. Each takes the size of its class: 100, 10,000 or a million."""
+"""Graphs unlike those of the other suites. Each takes its class: 100, 10,000 or a million."""
 
 import numpy as np
 import scipy.sparse
@@ -37,10 +37,14 @@ def blobs(n, dimensions):
     return centres[rng.integers(8, size=n)] + rng.normal(size=(n, dimensions))
 
 
+def kernel_points(n):
+    return blobs(round(5 * n**0.5), 5)
+
+
 def dense_kernel(n):
     from scipy.spatial.distance import pdist
 
-    points = blobs(round(5 * n**0.5), 5)
+    points = kernel_points(n)
     u, v = np.triu_indices(len(points), 1)
     return Graph.from_edges(u, v, np.exp(-pdist(points, "sqeuclidean") / 4))
 
@@ -57,6 +61,21 @@ def small_components(n):
     return Graph.from_edges(vertex.ravel(), np.roll(vertex, 1, axis=1).ravel())
 
 
+def small_world(n):
+    """A ring with three neighbours to each side, and one edge in a hundred rewired."""
+    rng = np.random.default_rng(0)
+    name, u = rng.permutation(n), np.tile(np.arange(n), 3)
+    v = np.where(rng.random(3 * n) < 0.01, rng.integers(n, size=3 * n), u + np.repeat([1, 2, 3], n))
+    return Graph.from_edges(name[u], name[v % n]).largest_component()
+
+
+def scale_free(n):
+    """Each vertex picks three earlier ones, with the odds of preferential attachment."""
+    rng = np.random.default_rng(0)
+    name, u = rng.permutation(n), np.tile(np.arange(1, n), 3)
+    return Graph.from_edges(name[u], name[(u * rng.random(len(u)) ** 2).astype(int)])
+
+
 KINDS = {
     "weights over 12 orders": wild_weights,
     "star": star,
@@ -66,7 +85,21 @@ KINDS = {
     "dense kernel": dense_kernel,
     "50-NN in 50-D": high_dimensional,
     "small components": small_components,
+    "ladder": lambda n: generators.grid(n // 4, 4, shuffle=True),
+    "small world": small_world,
+    "scale-free": scale_free,
 }
+
+
+def plane_points(n):
+    return np.random.default_rng(0).random((n, 2))
+
+
+def plane(n: int) -> graphs.Matrix:
+    """The 12-NN graph of :func:`plane_points`."""
+    return graphs.cached(
+        f"12-NN-plane-{n}", lambda: graphs.nearest_neighbours(plane_points(n), 12).to_scipy()
+    )
 
 
 def generated(kind: str, n: int) -> graphs.Matrix:

@@ -16,12 +16,39 @@ def metis_bisection(matrix):
     return pymetis.part_graph(2, rows, vweights=degree.astype(np.int64), **options).edge_cuts
 
 
-def metis_from_file(path):
+def from_edges(u, v):
+    matrix = scipy.sparse.coo_array((np.ones(len(u)), (u, v)), (max(u.max(), v.max()) + 1,) * 2)
+    return scipy.sparse.csr_array(matrix.maximum(matrix.T))
+
+
+def read_columns(path):
     import pandas
 
-    u, v = pandas.read_csv(path, usecols=[0, 1]).to_numpy().T
-    matrix = scipy.sparse.coo_array((np.ones(len(u)), (u, v)), (max(u.max(), v.max()) + 1,) * 2)
-    return metis_bisection(scipy.sparse.csr_array(matrix.maximum(matrix.T)))
+    return pandas.read_csv(path, usecols=[0, 1]).to_numpy(np.int32).T
+
+
+def write_csv(matrix, path):
+    import pandas
+
+    upper = scipy.sparse.triu(matrix)
+    pandas.DataFrame({"source": upper.row, "target": upper.col}).to_csv(path, index=False)
+
+
+def components(matrix):
+    from scipy.sparse.csgraph import connected_components
+
+    return connected_components(matrix, directed=False)[1]
+
+
+def largest_component(matrix):
+    labels = components(matrix)
+    kept = labels == np.bincount(labels).argmax()
+    return matrix if kept.all() else matrix[kept][:, kept]
+
+
+def transition_matrix(matrix):
+    moves = scipy.sparse.diags_array(1 / matrix.sum(axis=1)) @ matrix
+    return (scipy.sparse.eye_array(matrix.shape[0]) + moves) / 2
 
 
 def _solver(matrix):
@@ -40,6 +67,12 @@ def clustering(matrix, k):
 
     options = {"eigen_solver": _solver(matrix), "assign_labels": "cluster_qr", "random_state": 0}
     return SpectralClustering(k, affinity="precomputed", **options).fit_predict(matrix)
+
+
+def default_clustering(points, k):
+    from sklearn.cluster import SpectralClustering
+
+    return SpectralClustering(k, random_state=0).fit_predict(points)
 
 
 def neighbours(points, k):

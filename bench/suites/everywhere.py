@@ -1,25 +1,25 @@
 """Everywhere else.
 
-Inputs that nothing was tuned to, at three sizes. Each cell is our time, then how many times as long
-the usual tool takes. The size of an awkward graph is its class: the dense kernel has up to 5,000
-vertices, and the 50-NN graph up to 50,000. "Against a mesh" compares the largest with a 2-D mesh,
-for the same number of vertices plus edges.
+Awkward graphs and every call, at three sizes. Each cell is our time, then how many times as long
+the usual tool takes. The size of an awkward graph is its class: a dense kernel has up to 5,000
+vertices, also in the estimator's row, and the 50-NN graph up to 50,000. "Against a mesh" compares
+the largest with a 2-D mesh, for the same number of vertices plus edges.
 """
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+import scipy.sparse
 
 import gpucluster as gc
 
-from .. import awkward, graphs, measure, ours, peer, solvers, speedup, usual
+from .. import awkward, graphs, ours, peer, solvers, speedup, usual
 
 PEERS = ("pymetis", "scikit-learn", "pyamg", "scikit-network", "stag", "networkx", "pandas")
 PATIENCE = 3
 CPU = {"backend": "numpy"}
+ON_AWKWARD_GRAPHS = ("`spectral_clustering`, 8", "`personalized_pagerank`", "`local_cluster`")
 SKLEARN = "sklearn.cluster sklearn.manifold sklearn.neighbors pyamg"
 
 
@@ -62,7 +62,10 @@ def calls(matrix, points):
     """For each call: our job, the usual tool's name, its job, and the modules that it needs."""
     x, graph = points[:, 0].copy(), gc.as_graph(matrix)
     mask, labels = x < 0.5, (8 * x).astype(int)
-    volume = min(2000, matrix.nnz // 4)
+    blobs = awkward.kernel_points(len(x))
+    degree = matrix.sum(axis=1)
+    seed = int(np.argsort(degree)[len(degree) // 2])
+    volume = min(150 * degree[seed], degree.sum() / 4)
     metis = ("METIS", lambda: usual.metis_bisection(matrix), "pymetis")
     clustering = ("scikit-learn", lambda: usual.clustering(matrix, 8), SKLEARN)
 
@@ -88,6 +91,10 @@ def calls(matrix, points):
         "`spectral_embedding`, 8": (lambda: gc.spectral_embedding(matrix, 8, **CPU), *embedding(8)),
         "`spectral_clustering`, 8": (lambda: gc.spectral_clustering(matrix, 8, **CPU), *clustering),
         "`SpectralClustering`, 8": (estimator, *clustering),
+        "`SpectralClustering` of points, dense kernel": (
+            lambda: gc.SpectralClustering(8, **CPU).fit(blobs),
+            *("scikit-learn", lambda: usual.default_clustering(blobs, 8), SKLEARN),
+        ),
         "`score`": (
             lambda: gc.score(matrix, labels, **CPU),
             *("scikit-network", lambda: usual.modularity(matrix, labels), "sknetwork"),
@@ -105,10 +112,37 @@ def calls(matrix, points):
             *("scikit-network", lambda: usual.pagerank(matrix), "sknetwork"),
         ),
         "`local_cluster`": (
-            lambda: gc.local_cluster(matrix, [0], max_volume=volume, **CPU),
-            *("STAG", lambda: usual.local_cluster(matrix, 0, volume), "stag.cluster"),
+            lambda: gc.local_cluster(matrix, [seed], max_volume=volume, **CPU),
+            *("STAG", lambda: usual.local_cluster(matrix, seed, volume), "stag.cluster"),
         ),
         "`mixing_time`": (lambda: gc.mixing_time(matrix, **CPU), None),
+    }
+
+
+def conversions(matrix, file):
+    """Like :func:`calls`, for those that build or write a graph or a matrix."""
+    u, v = scipy.sparse.triu(matrix).coords
+    return {
+        "`Graph.from_edges`": (
+            lambda: gc.Graph.from_edges(u, v),
+            *("SciPy", lambda: usual.from_edges(u, v)),
+        ),
+        "`largest_component`": (
+            lambda: gc.as_graph(matrix).largest_component(),
+            *("SciPy", lambda: usual.largest_component(matrix), "scipy.sparse.csgraph"),
+        ),
+        "`transition_matrix`": (
+            lambda: gc.transition_matrix(matrix),
+            *("SciPy", lambda: usual.transition_matrix(matrix)),
+        ),
+        "`stationary_distribution`": (
+            lambda: gc.stationary_distribution(matrix),
+            *("SciPy", lambda: (degree := matrix.sum(axis=1)) / degree.sum()),
+        ),
+        "`write_graph`, CSV": (
+            lambda: gc.write_graph(matrix, file),
+            *("pandas", lambda: usual.write_csv(matrix, file), "pandas"),
+        ),
     }
 
 
@@ -119,18 +153,15 @@ def from_networkx(matrix):
     return versus(cut(graph), lambda: networkx.spectral_bisection(graph, normalized=True, seed=0))
 
 
-def from_a_file(matrix):
-    """Whole processes, so start-up counts on both sides."""
-
-    def python(*arguments):
-        return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-
-    with tempfile.TemporaryDirectory() as folder:
-        file = str(Path(folder, "edges.csv"))
-        gc.write_graph(matrix, file)
-        us = ours(silently(python("-m", "gpucluster", "cut", file, "--backend", "numpy")))
-        script = f"import runpy; runpy.run_path({usual.__file__!r})['metis_from_file']({file!r})"
-        return f"{us}, {speedup(us, measure(silently(python('-c', script)), rehearse=True))}"
+def other_calls_on_awkward_graphs(n):
+    yield f"Other calls on the graphs of class {n:,}, beside the tools of the next table:"
+    for kind in awkward.KINDS:
+        matrix = awkward.generated(kind, n)
+        jobs, row = calls(matrix, awkward.plane_points(matrix.shape[0])), {"Graph": kind}
+        for call in ON_AWKWARD_GRAPHS:
+            job, _, *rival = jobs[call]
+            row[call] = versus(ours(silently(job)), *rival)
+        yield row
 
 
 def every_call(sizes):
@@ -140,14 +171,13 @@ def every_call(sizes):
         rows.setdefault(call, {"From a SciPy matrix": call, "Beside": tool})[f"{n:,}"] = cell
 
     for n in sizes:
-        points = np.random.default_rng(0).random((n, 2))
-        matrix = graphs.cached(
-            f"12-NN-plane-{n}", lambda: graphs.nearest_neighbours(points, 12).to_scipy()
-        )
-        for call, (job, tool, *rival) in calls(matrix, points).items():
-            enter(call, tool, n, versus(ours(silently(job)), *rival))
+        points = awkward.plane_points(n)
+        matrix = awkward.plane(n)
+        with tempfile.TemporaryDirectory() as folder:
+            jobs = calls(matrix, points) | conversions(matrix, Path(folder, "edges.csv"))
+            for call, (job, tool, *rival) in jobs.items():
+                enter(call, tool, n, versus(ours(silently(job)), *rival))
         enter("`spectral_cut` of a NetworkX graph", "NetworkX", n, from_networkx(matrix))
-        enter("`gpucluster cut` of a CSV file", "pandas, METIS", n, from_a_file(matrix))
     yield "On the 12-NN graph of points in a square:"
     yield from rows.values()
 
@@ -155,4 +185,5 @@ def every_call(sizes):
 def run(quick):
     sizes = (100, 10_000) if quick else (100, 10_000, graphs.FULL)
     yield from awkward_cuts(sizes)
+    yield from other_calls_on_awkward_graphs(sizes[-1])
     yield from every_call(sizes)
