@@ -62,7 +62,7 @@ def _strongest(
 
 @kernel
 def _tree_root(i: int, pointer: Array, keys: Array, out: Array) -> None:
-    # Strengths are symmetric, so a chain ends at a pair that point at each other.
+    # Strengths are symmetric, so a chain ends at a vertex or a pair that points back.
     top = i
     depth = 0
     while pointer[pointer[top]] != top and depth < LONGEST_CHAIN:

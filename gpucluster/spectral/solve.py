@@ -45,7 +45,7 @@ SLOW, CROWDED, AIMED = 20, 1.2, 8
 """After SLOW iterations on eigenvalues within the factor CROWDED, as in a random graph, each takes
 AIMED walk steps. The walk steps needed stay about the same, and the work between them shrinks."""
 SINGLE_GAP, SINGLE_MASS, SINGLE_ACCURACY = 1e-8, 1e-14, 1e-6
-"""float32 serves down to this coarse μ, this least mass and this relative error in μ."""
+"""float32 serves down to this coarse μ, least mass or diagonal, and relative error in μ."""
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,8 @@ class _Run:
         """Settle the eigenvalues with a cheap float32 block, then the residuals in float64."""
         problem, xp = self.problem, self.problem.backend.xp
         lightest = float(xp.min(problem.mass)) * problem.n / problem.total_mass
-        single = problem.n > DENSE and lightest > SINGLE_MASS
+        loosest = float(xp.min(problem.diagonal)) * problem.n / problem.total_mass
+        single = problem.n > DENSE and min(lightest, loosest) > SINGLE_MASS
         even = single and lightest > EVEN_MASS
         if even and not problem.geometric and (block := self._if_wide(width)):
             return self._polished(problem, None, block, polish)
@@ -265,7 +266,7 @@ class _Run:
             first = max(first, shortfall) if np.isfinite(shortfall) else first
             done = max(0.0, 1 - np.log(shortfall) / np.log(first)) if first else 0.0
             report("Solving" if accuracy is not None else "Polishing", float(done))
-            self.iterations, previous = self.iterations + 1, modes.values
+            self.iterations, previous = self.iterations + 1, modes
 
     def _complaint(self, modes: Modes) -> str:
         return (

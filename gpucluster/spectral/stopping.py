@@ -10,6 +10,13 @@ MARGIN = 3
 """How far inside the accuracy asked for the error estimate must be."""
 MOMENTUM = 10
 """A spare vector may yet fall by this many times its last step."""
+HIDDEN, DEEP = 0.05, 0.05
+"""Its gain times its μ is about the variance of the eigenvalues mixed in it. By Chebyshev's
+inequality, at most the share HIDDEN of it may lie the share DEEP under the wanted ones."""
+RISE = 1.2
+"""Its residual grows by more than this factor when a lower eigenvector begins to surface in it."""
+ROUGH = 0.01
+"""Those two signs are of errors of a few percent, which an embedding this rough can bear."""
 
 
 def residual_shortfall(modes: Modes, count: int, tol: float, scale: float) -> float:
@@ -20,7 +27,7 @@ def residual_shortfall(modes: Modes, count: int, tol: float, scale: float) -> fl
 
 def value_shortfall(
     modes: Modes,
-    previous: np.ndarray | None,
+    previous: Modes | None,
     count: int,
     accuracy: float,
     scale: float,
@@ -39,12 +46,18 @@ def value_shortfall(
         return 0.0
     if previous is None:
         return np.inf
-    gain = np.abs(previous - modes.values)
+    gain = np.abs(previous.values - modes.values)
     left = modes.residuals[:count] ** 2 / wanted
     if multigrid:
         left = np.minimum(left, gain[:count])
     room = np.maximum(1 - wanted / values[-1], accuracy)
     allowed = np.maximum(accuracy * wanted * room / MARGIN, ROUNDING**2 * scale**2 / wanted)
-    # A spare vector that is still falling fast may be heading for an eigenvalue not yet seen.
-    headroom = values[count:] - wanted[-1] * (1 - accuracy)
-    return float(np.max(np.concatenate([left / allowed, MOMENTUM * gain[count:] / headroom])))
+    # A spare vector may be heading for an eigenvalue not yet seen.
+    spare, gain = values[count:], gain[count:]
+    headroom = spare - wanted[-1] * (1 - accuracy)
+    signs = [MOMENTUM * gain / headroom]
+    if accuracy < ROUGH:
+        before = np.maximum(RISE * previous.residuals[count:], accuracy * spare)
+        signs += [gain * spare / (headroom + DEEP * wanted[-1]) ** 2 / HIDDEN]
+        signs += [modes.residuals[count:] / before]
+    return float(np.max(np.concatenate([left / allowed, *signs])))

@@ -1,3 +1,4 @@
+import networkx
 import numpy as np
 import pytest
 import scipy.sparse
@@ -129,3 +130,33 @@ def test_a_wide_block_converges_where_gaps_differ_a_hundredfold_and_repeat():
     colours = np.array([[200, 30, 30], [30, 160, 60], [40, 40, 220]], np.uint8)
     graph = gpucluster.image_graph(colours[stripes])
     check(graph, gpucluster.eigenpairs(graph, 80, max_iter=30), rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("instance", "links", "seeds"), [(1057, 2, [0]), (3812, 3, [16, 180, 185])]
+)
+def test_a_small_heavy_cluster_that_the_start_nearly_lacks(instance, links, seeds):
+    """From these starts, the first vector settles on the third eigenvalue within four steps."""
+    rng = np.random.default_rng(instance)
+    u, v = np.array(networkx.barabasi_albert_graph(500, links, seed=instance).edges).T
+    size = 10 ** rng.uniform(0, rng.uniform(1, 8), 500)
+    graph = gpucluster.Graph.from_edges(u, v, np.minimum(size[u], size[v]))
+    gaps = [gpucluster.spectral_gap(graph, seed=seed) for seed in seeds]
+    np.testing.assert_allclose(gaps, cases.true_gaps(graph, 2)[1], rtol=1e-3)
+
+
+@pytest.mark.parametrize("weight", [1e-30, 1e-45, 1e-100])
+def test_edges_far_lighter_than_the_self_loops(backend, weight):
+    """All the masses are 1, so the gap is half the path's algebraic connectivity."""
+    matrix = weight * generators.grid(24, 24).to_scipy() + scipy.sparse.eye_array(576)
+    gap = gpucluster.spectral_gap(gpucluster.as_graph(matrix, self_loops="keep"), backend=backend)
+    assert gap == pytest.approx(weight * (1 - np.cos(np.pi / 24)), rel=1e-3, abs=0)
+
+
+@pytest.mark.parametrize("weight", [1e-20, 1e-40, 1e-100])
+def test_one_looped_vertex_that_hangs_by_a_thread(weight):
+    blocks = generators.planted_blocks(21_000, degree=10).largest_component().to_scipy()
+    graph = gpucluster.as_graph(cases.joined(np.eye(1), blocks, weight), self_loops="keep")
+    cut = gpucluster.spectral_cut(graph)
+    assert cut.vertices.tolist() == [0]
+    assert cut.conductance == pytest.approx(weight, rel=1e-9, abs=0)
