@@ -6,9 +6,8 @@ import logging
 import math
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, TypeAlias, TypeVar
@@ -45,8 +44,7 @@ class _Stopped(BaseException):
 _current: contextvars.ContextVar[_Session | None] = contextvars.ContextVar("session", default=None)
 
 
-@contextmanager
-def session(threads: int | None = None, progress: Progress | None = None) -> Iterator[None]:
+def session(threads: int | None = None, progress: Progress | None = None) -> "_Scope":
     """Apply these settings to everything inside. None keeps those of an enclosing session."""
     if threads is not None and (not isinstance(threads, Integral) or threads < 1):
         raise InputError(f"threads must be a whole number of at least 1, not {threads!r}.")
@@ -54,16 +52,29 @@ def session(threads: int | None = None, progress: Progress | None = None) -> Ite
         raise InputError("progress must be a function of (stage, share done), or None.")
     outer = _current.get() or _Session()
     threads = min(int(threads), MAX_THREADS) if threads else thread_count()
-    token = _current.set(_Session(threads, progress or outer.progress, outer.notes))
-    try:
-        with _serial_blas:
-            yield
-    except _Stopped as stopped:
-        if outer.progress:
-            raise
-        raise stopped.error from stopped.error.__cause__
-    finally:
-        _current.reset(token)
+    return _Scope(_Session(threads, progress or outer.progress, outer.notes), not outer.progress)
+
+
+@dataclass
+class _Scope:
+    """Not a generator, which could not raise a callback's StopIteration."""
+
+    settings: _Session
+    unwraps: bool
+
+    def __enter__(self) -> None:
+        _serial_blas.__enter__()
+        self._token = _current.set(self.settings)
+
+    def __exit__(self, _kind: object, raised: BaseException | None, _trace: object) -> None:
+        _current.reset(self._token)
+        _serial_blas.__exit__()
+        if isinstance(raised, _Stopped) and self.unwraps:
+            error, context = raised.error, raised.error.__context__
+            try:
+                raise error
+            finally:
+                error.__context__ = context
 
 
 def thread_count() -> int:
@@ -80,10 +91,13 @@ def report(stage: str, done: float | None = None) -> None:
     """Tell the caller's progress callback, if there is one, where the work stands."""
     current = _current.get()
     if current and current.progress:
+        token = _current.set(None)  # the callback's own calls are no part of this one
         try:
             current.progress(stage, done)
         except Exception as error:
             raise _Stopped(error) from None
+        finally:
+            _current.reset(token)
 
 
 def note(message: str) -> None:

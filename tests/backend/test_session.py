@@ -125,3 +125,31 @@ def test_a_callers_thread_may_outlive_the_main_one():
         threading.Thread(target=lambda: (threading.main_thread().join(), call())).start()
     """
     assert python(THREADED_CALL + script).split() == ["True"] * 2
+
+
+@pytest.mark.parametrize("kind", [StopIteration, ValueError])
+def test_a_callbacks_error_arrives_with_its_context(kind):
+    def cancel(*_):
+        try:
+            1 / 0  # noqa: B018
+        except ZeroDivisionError:
+            raise kind  # noqa: B904
+
+    with pytest.raises(kind) as caught, session(progress=cancel), session(2):
+        report("Working")
+    assert isinstance(caught.value.__context__, ZeroDivisionError)
+
+
+def test_a_call_from_a_callback_stands_alone():
+    stages = []
+
+    def watch(stage, _):
+        stages.append(stage)
+        with pytest.raises(ZeroDivisionError), session(progress=lambda *_: 1 / 0):
+            report("Inner")
+        with session():
+            report("Unwatched")
+
+    with session(progress=watch):
+        report("Outer")
+    assert stages == ["Outer"]
