@@ -28,16 +28,19 @@ def from_networkx(graph: Any, rules: Rules, *, attribute: Any = None) -> Graph:
     def rows_of(names: Iterable[Any]) -> np.ndarray:
         return np.fromiter(map(row.__getitem__, names), np.int32)
 
-    u = np.repeat(rows_of(adjacency), np.fromiter(map(len, adjacency.values()), np.int64))
-    v = rows_of(chain.from_iterable(adjacency.values()))
+    ends, starts = list[Any](), [0]
+    for neighbours in adjacency.values():  # in a view of a multigraph, their len() may be wrong
+        ends += neighbours
+        starts.append(len(ends))
+    u, v = np.repeat(rows_of(adjacency), np.diff(starts)), rows_of(ends)
     edges: Iterable[Any] = chain.from_iterable(each.values() for each in adjacency.values())
     if not directed:
         once = u <= v
         u, v, edges = u[once], v[once], compress(edges, once.tobytes())
     if graph.is_multigraph():
-        bundles = list(edges)
+        bundles = [list(bundle.values()) for bundle in edges]
         u, v = np.repeat([u, v], np.fromiter(map(len, bundles), np.int64), axis=1)
-        edges = chain.from_iterable(bundle.values() for bundle in bundles)
+        edges = chain.from_iterable(bundles)
     values = [edge.get(attribute) for edge in edges]
     return from_attributes(names_of(nodes), u, v, values, rules, directed=directed)
 

@@ -157,3 +157,16 @@ def test_a_tables_id_is_not_split_into_a_number_and_a_text(first):
         as_graph(pandas.DataFrame({"source": first, "target": ["2", "3", "x"]}))
     apart = as_graph(pandas.DataFrame({"source": first, "target": ["x", "y", "z"]}))
     assert apart.n_vertices == 6
+
+
+@pytest.mark.parametrize("kind", ["Graph", "DiGraph", "MultiGraph", "MultiDiGraph"])
+def test_a_networkx_view_is_read_like_its_copy(kind):
+    import networkx as nx
+
+    graph = getattr(nx, kind)()
+    graph.add_weighted_edges_from(
+        [(0, 1, 2), (1, 2, 3), (2, 0, 4), (2, 0, 5), (3, 2, 6), (3, 3, 1)]
+    )
+    hidden = [(0, 1, 0), (2, 0, 1)] if graph.is_multigraph() else [(0, 1)]
+    expected = {(0, 2): 4 if graph.is_multigraph() else 5, (1, 2): 3, (2, 3): 6}
+    assert edges(as_graph(nx.restricted_view(graph, [], hidden))) == expected
