@@ -93,7 +93,7 @@ class GraphInput:
         graph = whole.largest_component() if self.largest_component else whole
         rows: np.ndarray | slice = slice(None)
         if graph is not whole:
-            rows = np.flatnonzero(whole.components.labels == np.argmax(whole.components.sizes))
+            rows = np.flatnonzero(whole.components.largest)
         for note in () if quiet else graph.notes:
             tell(f"note: {note}")
         return Loaded(graph, whole, rows, reading.how)

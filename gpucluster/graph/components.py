@@ -22,6 +22,11 @@ class Components:
     def sizes(self) -> np.ndarray:
         return np.bincount(to_host(self.labels), minlength=self.count)
 
+    @property
+    def largest(self) -> Array:
+        """The mask of the one with the most vertices."""
+        return self.labels == int(np.argmax(self.sizes))
+
 
 @helper
 def _root(parent: Array, vertex: int) -> int:

@@ -148,12 +148,11 @@ class Graph:
         components = self.components
         if components.count <= 1:
             return self
-        largest = int(np.argmax(components.sizes))
-        left_out = self.n_vertices - int(components.sizes[largest])
+        left_out = self.n_vertices - int(components.sizes.max())
         note = (
             f"kept the largest of {components.count:,} components; {left_out:,} vertices left out"
         )
-        return self.subgraph(components.labels == largest, note)
+        return self.subgraph(components.largest, note)
 
     def to_scipy(self) -> "scipy.sparse.csr_array":
         """A new symmetric matrix of the weights, with rows in the order of ``names``."""

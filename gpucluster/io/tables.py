@@ -20,6 +20,7 @@ from .values import as_text_cell, text_buffers
 ROWS_AT_ONCE = 2**18
 """Rows turned into text in one go. It bounds the memory, and the wait for Ctrl-C."""
 PARQUET = (".parquet", ".pq")
+DELIMITERS = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 
 
 def write_table(path: Destination, columns: Mapping[str, np.ndarray]) -> None:
@@ -29,7 +30,7 @@ def write_table(path: Destination, columns: Mapping[str, np.ndarray]) -> None:
         if suffix in PARQUET:
             write_parquet(file, columns)
         else:
-            delimiter = "\t" if suffix in (".tsv", ".tab") else ","
+            delimiter = DELIMITERS.get(suffix, ",")
             file.write(delimiter.join(columns).encode() + b"\n")
             write_rows(file, [as_cells(column) for column in columns.values()], delimiter)
 

@@ -13,7 +13,15 @@ from ..backend.session import logger
 from ..errors import InputError
 from ..graph import Graph
 from ..graph.rules import count
-from .tables import ROWS_AT_ONCE, as_arrow, as_cells, write_lines, write_parquet, write_rows
+from .tables import (
+    DELIMITERS,
+    ROWS_AT_ONCE,
+    as_arrow,
+    as_cells,
+    write_lines,
+    write_parquet,
+    write_rows,
+)
 
 METIS_MAX_WEIGHT = 2**31 - 1
 
@@ -49,7 +57,7 @@ def edge_list(file: IO[bytes], graph: Graph, suffix: str) -> None:
     if {"source", "target"} <= set(texts):
         raise InputError("The vertices source and target would pass for a header. Write .parquet.")
     table = _edge_table(graph, as_cells(graph.names), "An edge list")
-    delimiter = {".csv": ",", ".tsv": "\t", ".tab": "\t"}.get(suffix, " ")
+    delimiter = DELIMITERS.get(suffix, " ")
     # Readers of space-separated lists expect no header, but skip a comment.
     file.write(b"# " * (delimiter == " ") + delimiter.join(table).encode() + b"\n")
     write_rows(file, list(table.values()), delimiter)

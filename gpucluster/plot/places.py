@@ -53,7 +53,7 @@ def spectral_places(graph: Graph, clusters: np.ndarray | None = None, tau: float
     the walk with ``tau`` added to each degree.
     """
     labels = to_host(graph.components.labels)
-    main = labels == np.argmax(graph.components.sizes)
+    main = to_host(graph.components.largest)
     k = 0 if clusters is None else len(np.unique(clusters[main]))
     count = min(k - 1, MOST_VECTORS, MOST_ENTRIES // graph.n_vertices)
     vectors = _eigenvectors(graph.largest_component(), max(count, 2), tau)
