@@ -14,7 +14,8 @@ JITTER = 0.5
 weights would make. More would let weak edges win."""
 WEAK = 0.19
 """A vertex follows no edge under this share of its heaviest. Otherwise two heavy vertices could
-meet in a light one, and no smoothing would then reach the difference between them."""
+meet in a light one, and no smoothing would then reach the difference between them. Under 1/3, the
+strongest pair of all still merges."""
 DEPTH = 4
 """A tree of pointers is split at this depth, since a long aggregate is a poor one."""
 LONGEST_CHAIN = 64
@@ -41,7 +42,14 @@ def _copy_down(i: int, c: Column, labels: Array, coarse: Array, out: Array) -> N
 
 @kernel
 def _strongest(
-    i: int, indptr: Array, indices: Array, weights: Array, inverse: Array, keys: Array, out: Array
+    i: int,
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    inverse: Array,
+    keys: Array,
+    tops: Array,
+    out: Array,
 ) -> None:
     """A pair's strength is w/dᵢ + w/dⱼ, which bounds the cycle's rate (Napov and Notay, 2012)."""
     best = i
@@ -58,6 +66,15 @@ def _strongest(
         heaviest = max(heaviest, weights[p])
         most = strength if strength > most else most  # not max: −∞ times a weight of 0 is NaN
     out[i] = best if tie >= WEAK * heaviest else i
+    tops[i] = heaviest
+
+
+@kernel
+def _trim(i: int, pointer: Array, heaviest: Array, out: Array) -> None:
+    """Nor does a vertex follow one that is itself only the light fringe of a heavy one. The chain
+    would hide a heavy cluster's bottleneck inside an aggregate, and with it a low eigenvector."""
+    parent = int64(pointer[i])
+    out[i] = i if heaviest[parent] < WEAK * heaviest[pointer[parent]] else parent
 
 
 @kernel
@@ -82,8 +99,10 @@ def aggregate(problem: Problem, protected: Array) -> Aggregation:
     backend, n, matrix = problem.backend, problem.n, problem.matrix
     xp, index = backend.xp, matrix.indices.dtype
     inverse = xp.where(protected, -xp.inf, problem.inverse_diagonal())
-    pointer, roots = backend.empty(n, index), backend.empty(n, index)
-    _strongest(n, *matrix, inverse, problem.keys, pointer)
+    strongest, pointer, roots = (backend.empty(n, index) for _ in range(3))
+    heaviest = backend.empty(n, xp.float64)
+    _strongest(n, *matrix, inverse, problem.keys, heaviest, strongest)
+    _trim(n, strongest, heaviest, pointer)
     _tree_root(n, pointer, problem.keys, roots)
     leaders = xp.astype(xp.nonzero(roots == backend.arange(n, index))[0], index)
     labels = xp.take(positions(leaders, n), roots)

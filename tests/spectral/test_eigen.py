@@ -2,6 +2,7 @@ import networkx
 import numpy as np
 import pytest
 import scipy.sparse
+import scipy.sparse.linalg
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -160,3 +161,25 @@ def test_one_looped_vertex_that_hangs_by_a_thread(weight):
     cut = gpucluster.spectral_cut(graph)
     assert cut.vertices.tolist() == [0]
     assert cut.conductance == pytest.approx(weight, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(("instance", "seed"), [(1303, 3), (1331, 1), (1636, 2), (1676, 0)])
+def test_a_heavy_cluster_behind_a_light_fringe(instance, seed):
+    """If a chain through the fringe joins the cluster's aggregate, the gap is 18 to 45% high."""
+    n, rng = 12_000, np.random.default_rng(instance)
+    u, rewired = np.tile(np.arange(n), 2), rng.random(2 * n) < 0.2
+    v = np.where(rewired, rng.integers(n, size=2 * n), (u + np.repeat([1, 2], n)) % n)
+    size = 10 ** rng.uniform(0, 5, n)
+    graph = gpucluster.Graph.from_edges(u, v, np.minimum(size[u], size[v])).largest_component()
+    weights = graph.to_scipy()
+    root = weights.sum(axis=1) ** -0.5
+    laplacian = scipy.sparse.eye_array(len(root)) - weights * root * root[:, None]
+    factor = scipy.sparse.linalg.splu(
+        (laplacian + 1e-9 * scipy.sparse.eye_array(len(root))).tocsc(),
+        "MMD_AT_PLUS_A",
+        diag_pivot_thresh=0,
+        options={"SymmetricMode": True},
+    )
+    inverse = scipy.sparse.linalg.LinearOperator(laplacian.shape, factor.solve)
+    values = scipy.sparse.linalg.eigsh(laplacian, 2, sigma=-1e-9, OPinv=inverse, v0=root)[0]
+    assert gpucluster.spectral_gap(graph, seed=seed) == pytest.approx(values.max() / 2, rel=1e-3)
