@@ -57,7 +57,7 @@ class Stopwatch:
         self.lap()
         self.stage = stage if stage in STAGES else self.stage
 
-    def share_work(self, work, threads):
+    def share_work(self, work, threads, wait=True):
         self.lap()
         outer, self.threads = self.threads, min(self.threads * threads, CORES)
         work(0)
