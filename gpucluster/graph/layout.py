@@ -122,13 +122,16 @@ def fast_layout(graph: Graph) -> Layout:
     pays = n >= RENUMBER_FROM and (geometric or matrix.n_entries < SHORT_ROWS * n)
     if not (pays and graph.home.wants_locality) or _is_lattice(matrix):
         return plain_layout(graph, geometric=geometric)
-    queue, lengths, searches = np.arange(n + 1, dtype=matrix.indices.dtype), row_lengths(matrix), 0
+    index = matrix.indices.dtype
     if geometric:
-        searches = _breadth_first(*matrix[:2], np.zeros(n, np.uint8), queue, lengths)
-    ids = _by_length(queue[:n], lengths)
+        queue, lengths = np.empty(n + 1, index), np.empty(n, index)
+        connected = _breadth_first(*matrix[:2], np.zeros(n, np.uint8), queue, lengths) == 1
+        ids = _by_length(queue[:n], lengths)
+    else:
+        ids, connected = _by_length(np.arange(n, dtype=index), row_lengths(matrix)), False
     matrix = induced(matrix, ids)
     degree = row_sums(matrix) if graph.loops is None else graph.degree[ids]
-    return Layout(matrix, degree, ids, geometric, renumbered=True, known_connected=searches == 1)
+    return Layout(matrix, degree, ids, geometric, renumbered=True, known_connected=connected)
 
 
 def predictable_order(lengths: Array) -> Array | None:

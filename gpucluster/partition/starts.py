@@ -71,7 +71,8 @@ def bridge_of(
         conductance, side = best_bridge(layout.matrix, layout.degree, layout.ids)
         return conductance, to_host(side)
     level = balance.level
-    return best_bridge(level.matrix, level.volume, np.arange(level.n, dtype=np.int32))
+    ids = np.arange(level.n, dtype=level.matrix.indices.dtype)
+    return best_bridge(level.matrix, level.volume, ids)
 
 
 def _bridge_bound(balance: Balance) -> float:
