@@ -24,6 +24,16 @@ BACKENDS = ("auto", "numpy", "cupy")
 GPU_MIN_ENTRIES = 1_000_000
 """Under ``auto``, smaller work stays on the CPU: launches would cost more than it does."""
 
+_SIGNS_OF_A_FULL_GPU = (
+    "OutOfMemoryError",  # CuPy's pool
+    "std::bad_alloc",  # a sort's workspace
+    "bad allocation",  # the same on Windows
+    "cudaErrorMemoryAllocation",  # the runtime: a context, a stream or a CUDA graph
+    "CUDA_ERROR_OUT_OF_MEMORY",  # the driver: loading or launching a kernel
+    "_STATUS_ALLOC_FAILED",  # cuBLAS, cuSOLVER and cuSPARSE
+)
+"""CuPy raises the last three as kinds of RuntimeError."""
+
 
 @functools.cache
 def load_gpu() -> "Gpu":
@@ -89,39 +99,60 @@ def execute(
             gpu = load_gpu() if resident else usable_gpu()
         elif name == "auto" and work >= GPU_MIN_ENTRIES:
             gpu = _gpu_with_room(memory)
-        if gpu is not None:
-            try:
-                with gpu.device_of(beside):
-                    return job(gpu)
-            except GpuclusterError:
-                raise
-            except Exception as error:  # a CUDA library that the probe did not need may be missing
-                full = isinstance(error, MemoryError)
-                trouble = "ran out of memory" if full else f"failed with {type(error).__name__}"
-                if name == "cupy":
-                    raise BackendError(
-                        f"The GPU {trouble} ({error}). Run 'gpucluster doctor', or use "
-                        "--backend numpy."
-                    ) from error
-            gpu.release_memory()
-            note(f"The GPU {trouble}, so this ran on the CPU.")
         with load_gpu().device_of(beside) if resident else contextlib.nullcontext():
-            return _on_cpu(job)
+            if gpu is not None:
+                try:
+                    return job(gpu)
+                except GpuclusterError:
+                    raise
+                except Exception as error:  # such as a missing library that the probe did not need
+                    if isinstance(error, MemoryError) and not _gpu_is_full(error):
+                        raise _host_is_full(error) from error
+                    trouble = _trouble(error)
+                    if name == "cupy":
+                        raise BackendError(
+                            f"The GPU {trouble} ({error}). Run 'gpucluster doctor', or use "
+                            "--backend numpy."
+                        ) from error
+                gpu.release_memory()
+                note(f"The GPU {trouble}, so this ran on the CPU.")
+            return _on_cpu(job, resident)
+
+
+def _gpu_is_full(error: Exception) -> bool:
+    return any(sign in f"{type(error).__name__}: {error}" for sign in _SIGNS_OF_A_FULL_GPU)
+
+
+def _trouble(error: Exception) -> str:
+    return "ran out of memory" if _gpu_is_full(error) else f"failed with {type(error).__name__}"
+
+
+def _host_is_full(error: MemoryError) -> BackendError:
+    return BackendError(f"This machine ran out of memory ({error}).")
 
 
 def _gpu_with_room(memory: int) -> "Gpu | None":
     try:
         gpu = usable_gpu()
-    except BackendError:
+        if gpu.free_memory() >= memory:
+            return gpu
+    except BackendError as error:
+        if not _gpu_is_full(error):  # a card can be too full even for the probe
+            return None
+    except Exception as error:  # after some faults, CUDA fails every call until the process ends
+        note(f"The GPU {_trouble(error)}, so this ran on the CPU.")
         return None
-    if gpu.free_memory() < memory:
-        note("The GPU has too little free memory for this graph, so this ran on the CPU.")
-        return None
-    return gpu
+    note("The GPU has too little free memory for this graph, so this ran on the CPU.")
+    return None
 
 
-def _on_cpu(job: Callable[[Backend], Any]) -> Any:
+def _on_cpu(job: Callable[[Backend], Any], resident: bool) -> Any:
     try:
         return job(CPU)
     except MemoryError as error:
-        raise BackendError(f"This machine ran out of memory ({error}).") from error
+        if resident and _gpu_is_full(error):
+            raise BackendError(
+                f"The GPU ran out of memory ({error}). A CuPy input needs room there even when "
+                "the CPU computes: free some, or pass the input as a NumPy or SciPy one."
+            ) from error
+        raise _host_is_full(error) from error

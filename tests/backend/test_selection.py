@@ -1,6 +1,7 @@
 """Which backend a call gets, and what happens when the GPU is missing or full."""
 
 import sys
+from unittest import mock
 
 import pytest
 
@@ -110,6 +111,51 @@ def test_a_gpu_that_runs_out_of_memory(graph, emulated, large, after):
     )
 
 
+@pytest.mark.parametrize(
+    "error",
+    [
+        MemoryError("std::bad_alloc"),
+        RuntimeError("cudaErrorMemoryAllocation: out of memory"),
+        RuntimeError("CUDA_ERROR_OUT_OF_MEMORY: out of memory"),
+        RuntimeError("CUBLAS_STATUS_ALLOC_FAILED"),
+    ],
+    ids=["sort", "runtime", "driver", "library"],
+)
+def test_a_gpu_that_runs_out_of_memory_outside_the_pool(graph, emulated, large, error):
+    emulated.asarray = mock.Mock(side_effect=error)
+    with pytest.raises(BackendError, match="GPU ran out of memory"):
+        where(graph, "cupy")
+    assert where(graph, "auto")[1] == ("The GPU ran out of memory, so this ran on the CPU.",)
+
+
+def test_a_gpu_that_is_too_full_for_the_probe(graph, emulated, large):
+    from cupy.cuda.runtime import CUDARuntimeError
+
+    emulated._problems.clear()
+    emulated.zeros = mock.Mock(side_effect=CUDARuntimeError(2))
+    with pytest.raises(BackendError, match="out of memory"):
+        where(graph, "cupy")
+    name, (note,) = where(graph, "auto")
+    assert name == "numpy" and "too little free memory" in note
+
+
+def test_a_full_gpu_cannot_take_the_result_for_its_input(graph, emulated):
+    resident = graph.on(emulated)
+    emulated.run_out_of_memory()
+    with pytest.raises(BackendError, match=r"GPU ran out of memory.*NumPy or SciPy"):
+        spectral_cut(resident, backend="auto")
+
+
+def test_auto_passes_over_a_gpu_that_an_earlier_fault_has_broken(graph, emulated, large):
+    from cupy.cuda.runtime import CUDARuntimeError
+
+    emulated.free_memory = mock.Mock(side_effect=CUDARuntimeError(700))
+    assert where(graph, "auto") == (
+        "numpy",
+        ("The GPU failed with CUDARuntimeError, so this ran on the CPU.",),
+    )
+
+
 def test_a_gpu_that_fails_after_the_probe(graph, emulated, large):
     def job(moved):
         if moved.home is emulated:
@@ -123,9 +169,9 @@ def test_a_gpu_that_fails_after_the_probe(graph, emulated, large):
     assert notes == ("The GPU failed with OSError, so this ran on the CPU.",)
 
 
-def test_a_machine_that_runs_out_of_memory(graph):
+def test_a_machine_that_runs_out_of_memory(graph, backend):
     with pytest.raises(BackendError, match="This machine ran out of memory"):
-        graph.compute(lambda _: CPU.empty(2**58, float), backend="numpy", threads=1, progress=None)
+        graph.compute(lambda _: CPU.empty(2**58, float), backend=backend, threads=1, progress=None)
 
 
 @pytest.mark.parametrize("asked", ["auto", "cupy"])

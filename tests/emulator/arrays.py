@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import array_api_strict as strict
 import numpy as np
 from array_api_strict._array_object import Array
+from cupy.cuda.memory import OutOfMemoryError
 
 DEVICE = strict.Device("device1")
 
@@ -47,7 +48,7 @@ class Meter:
     def allocate(self):
         self.allocations_left -= 1
         if self.allocations_left < 0:
-            raise MemoryError("the emulated GPU is full")
+            raise OutOfMemoryError(512, 0)
 
 
 METER = Meter()

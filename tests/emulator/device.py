@@ -25,7 +25,7 @@ class EmulatedGpu(Gpu):
     """The free bytes that it reports."""
 
     def run_out_of_memory(self, after=0):
-        """Raise MemoryError from every allocation but the next ``after``."""
+        """Raise the error of CuPy's pool from every allocation but the next ``after``."""
         METER.allocations_left = after
 
     def device_number(self):
