@@ -10,12 +10,15 @@ import array_api_compat.cupy
 import cupy
 import numpy as np
 
+from ..errors import BackendError
 from . import gpu_sparse
 from .base import Array, Backend, Csr, Launch
 from .cuda import cuda_kernel
 from .dialect import Form
 from .session import logger
 
+OLDEST_CUPY = "14.1.0"
+"""In older ones, a sort that runs out of memory raises nothing and returns a wrong order."""
 BLOCK = 128
 """Threads in a CUDA block."""
 COMPILED_AFTER = 0.3
@@ -37,6 +40,11 @@ class Gpu(Backend):
     serial_rows = 64
 
     def __init__(self) -> None:
+        if np.lib.NumpyVersion(cupy.__version__) < OLDEST_CUPY:
+            raise BackendError(
+                f"The cupy backend needs CuPy {OLDEST_CUPY} or later, not {cupy.__version__}. "
+                "Upgrade it, or use --backend numpy on an input that is not CuPy's."
+            )
         self._problems: dict[int, str | None] = {}
 
     def problem(self) -> str | None:

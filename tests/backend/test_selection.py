@@ -66,6 +66,15 @@ def test_without_cupy(graph, large, monkeypatch):
         where(graph, "cupy")
 
 
+@pytest.mark.parametrize("version", ["13.6.0", "14.0.1"])
+def test_a_cupy_whose_sorts_fail_silently_is_not_used(graph, large, monkeypatch, version):
+    monkeypatch.setattr(pytest.importorskip("cupy"), "__version__", version)
+    monkeypatch.setattr(selection, "load_gpu", selection.load_gpu.__wrapped__)
+    assert where(graph, "auto") == ("numpy", ())
+    with pytest.raises(BackendError, match=f"or later, not {version}"):
+        where(graph, "cupy")
+
+
 def test_with_cupy_but_no_gpu():
     pytest.importorskip("cupy")
     script = """
