@@ -63,13 +63,12 @@ def from_attributes(
     rules: Rules,
     *,
     directed: bool,
-    notes: tuple[str, ...] = (),
 ) -> Graph:
     """Edges with an attribute for their weight. One that lacks it weighs 1, as in NetworkX."""
     if directed and rules.require_symmetric:
         raise directed_error("a directed graph")
     missing = sum(value is None for value in values)
-    weights = None
+    weights, notes = None, tuple[str, ...]()
     if missing == len(values):
         if len(u) and (rules.column is not None or rules.weights == "invert"):
             raise InputError(f"No edge has the attribute {rules.column or 'weight'!r}.")
@@ -78,7 +77,7 @@ def from_attributes(
             [1 if value is None else value for value in values] if missing else values
         )
         if missing:
-            notes += (f"gave the weight 1 to {count(missing, 'edge')} without one",)
+            notes = (f"gave the weight 1 to {count(missing, 'edge')} without one",)
     direction: Direction = "directed" if directed else "undirected"
     return from_pairs(names, u, v, weights, direction=direction, notes=notes, **asdict(rules))
 

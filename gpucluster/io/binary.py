@@ -12,6 +12,8 @@ from ..graph.limits import require_room
 from ..graph.matrices import from_sparse, square_size
 from .reading import Reading, Request
 
+PARQUET_START = b"PAR1\x15"
+
 
 def read_npz(data: bytes, request: Request) -> Reading:
     import scipy.sparse

@@ -87,7 +87,7 @@ class Table:
         block = block.replace(b"\t", b" ") if spaced else block
         columns = self._parse(block)
         if columns is None and not quoted:
-            columns = self._parse(squeezed(block) if spaced else self._without_empty_rows(block))
+            columns = self._parse(_squeezed(block) if spaced else self._without_empty_rows(block))
         if columns and quoted and len(columns[0]) != block.rstrip(b"\n").count(b"\n") + 1:
             return None  # an open quote may have swallowed lines
         return columns
@@ -104,22 +104,17 @@ class Table:
     def _parse(self, block: bytes) -> list[Any] | None:
         names = [str(k) for k in range(self.width)]
         wanted = [str(k) for k in self._wanted]
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.BufferReader(block),
-                pyarrow.csv.ReadOptions(
-                    use_threads=False, block_size=len(block) + 1, column_names=names
-                ),
-                pyarrow.csv.ParseOptions(delimiter=self.dialect.delimiter),
-                pyarrow.csv.ConvertOptions(
-                    check_utf8=False,
-                    include_columns=wanted,
-                    column_types=dict.fromkeys(wanted, pa.string()),
-                ),
-            )
-        except pa.ArrowException:
-            return None
-        if table.num_rows == 0:
+        table = parse_block(
+            block,
+            names,
+            pyarrow.csv.ParseOptions(delimiter=self.dialect.delimiter),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                include_columns=wanted,
+                column_types=dict.fromkeys(wanted, pa.string()),
+            ),
+        )
+        if table is None or table.num_rows == 0:
             return None
         columns = [_trimmed(c.chunk(0) if c.num_chunks == 1 else c.combine_chunks()) for c in table]
         return None if any(map(_has_empty_cell, columns)) else columns
@@ -148,7 +143,23 @@ class Table:
         raise InputError(f"Line {line:,} {fault}: {shown!r}. {self.hint}".strip())
 
 
-def squeezed(block: bytes) -> bytes:
+def as_read(cells: Any) -> Any:
+    """For :meth:`Table.read`: a column that stays text."""
+    return cells
+
+
+def parse_block(block: bytes, names: list[str], parsing: Any, converting: Any) -> Any:
+    """A block as an Arrow table, parsed on this thread. None if Arrow refuses it."""
+    reading = pyarrow.csv.ReadOptions(
+        use_threads=False, block_size=len(block) + 1, column_names=names
+    )
+    try:
+        return pyarrow.csv.read_csv(pa.BufferReader(block), reading, parsing, converting)
+    except pa.ArrowException:
+        return None
+
+
+def _squeezed(block: bytes) -> bytes:
     """The block with one space between fields, and none at either end of a line."""
     text = np.frombuffer(b"\n" + block + b"\n", np.uint8)
     space = text == SPACE

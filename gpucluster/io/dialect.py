@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -37,6 +38,10 @@ def is_number(cell: str) -> bool:
 
 def line_at(data: bytes, offset: int) -> int:
     return data.count(b"\n", 0, offset) + 1
+
+
+def line_start(data: bytes, line: int) -> int:
+    return len(data) - len(data.split(b"\n", line - 1)[-1])
 
 
 def blocks(data: bytes, start: int, *, limit: int = BLOCK) -> list[tuple[int, int]]:
@@ -110,10 +115,8 @@ class Dialect:
     def sample(self, data: bytes) -> list[tuple[int, list[str]]]:
         """The first rows, up to any that cannot be read."""
         rows: list[tuple[int, list[str]]] = []
-        try:
+        with suppress(InputError):
             rows.extend(islice(self.rows(data), SAMPLE_LINES))
-        except InputError:
-            return rows
         return rows
 
 

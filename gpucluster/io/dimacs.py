@@ -9,7 +9,7 @@ from ..graph.names import Names
 from ..graph.rules import count
 from .cells import Table
 from .dialect import SPACES, Dialect, line_at
-from .numbered import header_counts, read_entries
+from .numbered import OTHERWISE, header_counts, read_entries
 from .reading import Pairs, Request, wrong_count
 
 PROBLEM = re.compile(
@@ -23,8 +23,7 @@ _DIALECT = Dialect(SPACES, b"[%s]" % _ASIDE, _ASIDE)
 def read(data: bytes, request: Request) -> Pairs:
     if not (problem := PROBLEM.match(data)):
         raise InputError(
-            "The first line that is no comment should be 'p KIND vertices edges'. "
-            "If the file is a list of edges, use --format edgelist."
+            f"The first line that is no comment should be 'p KIND vertices edges'. {OTHERWISE}"
         )
     kind, rules = problem[1].decode().lower(), request.rules
     counts = header_counts(problem[2].split(), line_at(data, problem.end()), "p KIND n m")

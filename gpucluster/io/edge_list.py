@@ -14,18 +14,12 @@ from ..graph.columns import Choice, choose_columns
 from ..graph.ids import number_vertices
 from ..graph.names import Names
 from ..graph.rules import count
-from .cells import Table
-from .dialect import COMMENT, DELIMITERS, SPACES, guess_dialect, head_of, is_number
+from .cells import Table, as_read
+from .dialect import COMMENT, DELIMITERS, SPACES, guess_dialect, head_of, is_number, line_start
 from .header import Head, column, is_numeric
 from .lookalikes import refuse_lookalike_ids, refuse_lookalike_layout
 from .reading import Pairs, Request
-from .values import (
-    FORMULA,
-    PLAIN_INTEGER,
-    from_text_cell,
-    ids,
-    joined_ids,
-)
+from .values import FORMULA, PLAIN_INTEGER, from_text_cell, ids, joined_ids
 
 NO_WEIGHTS = "To read the edges without weights, use --weights ignore."
 
@@ -34,7 +28,7 @@ def read(data: bytes, request: Request) -> Pairs:
     table, choice, how = _lay_out(data, request)
     wanted: dict[int, Callable[[Any], Any]] = {choice.u: ids, choice.v: ids}
     if choice.weight is not None:
-        wanted[choice.weight] = lambda cells: cells
+        wanted[choice.weight] = as_read
     first, second, *rest = table.read(wanted)
     w = table.numbers(rest.pop(), NO_WEIGHTS) if rest else None
     ends = joined_ids(first, second)
@@ -79,7 +73,7 @@ def _lay_out(data: bytes, request: Request) -> tuple[Table, Choice, dict[str, An
         choice = choice._replace(notes=(f"skipped {count(titles, 'title line')}", *choice.notes))
     hint = NO_WEIGHTS if choice.weight is not None or width == 2 else ""
     hint = f"Correct the line, and quote any name that holds the delimiter. {hint}"
-    start = sum(len(skipped) + 1 for skipped in text.split(b"\n")[: line - 1])
+    start = line_start(text, line)
     table = Table(data, start, dialect, width, typed, not request.rules.reads_weights, hint)
     used = [header[k] if header and header[k] else k + 1 for k in choice[:3] if k is not None]
     how = {"delimiter": DELIMITERS[dialect.delimiter], "header": header, "columns": used[:2]}

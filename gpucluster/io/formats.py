@@ -65,7 +65,7 @@ def _parse(
     if not data:
         raise InputError("It is empty, so there are no edges.")
     how: dict[str, Any] = {"compression": compression}
-    if name is None and data.startswith(b"PAR1\x15"):
+    if name is None and data.startswith(binary.PARQUET_START):
         name = "parquet"
     if (name or SUFFIXES.get(suffix)) in BINARY:
         name = name or SUFFIXES[suffix]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..graph.columns import VERTEX_WORDS, named_ends, names_a_weight, words
-from .dialect import SAMPLE_LINES, SPACES, Dialect, is_number
+from .dialect import SAMPLE_LINES, SPACES, Dialect, is_number, line_start
 
 MAX_TITLE_ROWS = 30
 NEARBY = 2**20
@@ -154,12 +154,12 @@ class Head:
 
     def commented_header(self, first_line: int) -> list[str] | None:
         """The columns' names from a comment just above the edges, as SNAP writes them."""
-        above = self.data[:NEARBY].split(b"\n", first_line)[: first_line - 1]
-        for line in above[-1:]:
-            for delimiter in (self.dialect.delimiter, SPACES, ","):
-                for _, cells in Dialect(delimiter).sample(line.lstrip(b"#% \t")):
-                    if len(cells) == self.width and named_ends(cells):
-                        return cells
+        head = self.data[:NEARBY]
+        above = head[: line_start(head, first_line)].removesuffix(b"\n").rpartition(b"\n")[2]
+        for delimiter in (self.dialect.delimiter, SPACES, ","):
+            for _, cells in Dialect(delimiter).sample(above.lstrip(b"#% \t")):
+                if len(cells) == self.width and named_ends(cells):
+                    return cells
         return None
 
 

@@ -10,10 +10,10 @@ from ..errors import InputError
 from ..graph import Graph
 from ..graph.columns import find_column, words
 from ..graph.rules import count
-from .binary import parquet_table
-from .cells import Table
-from .dialect import SPACED_COMMENT, Dialect, guess_dialect, head_of, is_number
-from .header import column, is_numeric
+from .binary import PARQUET_START, parquet_table
+from .cells import Table, as_read
+from .dialect import SPACED_COMMENT, Dialect, guess_dialect, head_of, is_number, line_start
+from .header import MAX_TITLE_ROWS, column, is_numeric
 from .read import blaming
 from .source import Source, as_utf8, load
 from .tables import as_arrow
@@ -22,7 +22,6 @@ from .values import as_vector, from_text_cell
 _VERTEX = {"vertex", "node", "id", "name"}
 _LABEL = {"cluster", "community", "partition", "part", "class", "group", "membership", "module"}
 _UNLABELLED = ["", "-1", "-1.0", "NA", "NaN", "nan"]
-MAX_TITLE_ROWS = 30
 
 
 class Labels(NamedTuple):
@@ -41,7 +40,7 @@ def read_labels(source: Source, graph: Graph, *, columns: str | None = None) -> 
     with blaming(source):
         data = load(source).data
         names = as_arrow(graph.names).cast(pa.large_string())
-        if data.startswith(b"PAR1\x15"):
+        if data.startswith(PARQUET_START):
             table = parquet_table(data)
             chosen = _choose(table.column_names, table.num_columns, columns)
             *vertices, labels = (_as_text(table[k]).fill_null("") for k in chosen)
@@ -87,9 +86,9 @@ def _read_text(data: bytes, names: Any, columns: str | None) -> list[Any]:
     first = _first_row(rows, width, names, len(data.strip().splitlines()) if width == 1 else 0)
     header = rows[first - 1] if first and len(rows[first - 1]) >= width else None
     chosen = _choose(header, width, columns)
-    start = sum(len(line) + 1 for line in text.split(b"\n")[: sample[first][0] - 1])
+    start = line_start(text, sample[first][0])
     table = Table(data, start, dialect, max(width, len(rows[-1])), may_be_empty=chosen[1:])
-    blocks = table.read(dict.fromkeys(chosen, lambda cells: cells))
+    blocks = table.read(dict.fromkeys(chosen, as_read))
     return [_as_text(pa.chunked_array(cells, pa.string())) for cells in blocks]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import InputError
 from ..graph.names import Names
 from .cells import Table
-from .dialect import COMMENT, SHEET_ERROR, is_number
+from .dialect import COMMENT, SHEET_ERROR, is_number, line_at
 from .header import column
 from .values import PLAIN_INTEGER
 
@@ -125,4 +125,4 @@ def refuse_lookalike_ids(
 
 def _hidden_line(table: Table) -> int | None:
     found = re.compile(rb"(?m)^[#%]\w").search(table.data)
-    return found and table.data.count(b"\n", 0, found.start()) + 1
+    return found and line_at(table.data, found.start())

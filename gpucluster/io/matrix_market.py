@@ -9,9 +9,9 @@ from ..errors import InputError
 from ..graph.matrices import square_size
 from ..graph.names import Names
 from ..graph.rules import Direction
-from .cells import Table
+from .cells import Table, as_read
 from .dialect import Dialect, line_at
-from .numbered import header_counts, read_entries
+from .numbered import CONTENT_LINE, OTHERWISE, header_counts, read_entries
 from .reading import Pairs, Request, wrong_count
 
 BANNER = re.compile(rb"\s*%+ *MatrixMarket(.*)", re.I)
@@ -55,14 +55,14 @@ def _banner(data: bytes) -> list[str]:
     if not known or (said[1] == "array" and _FIELDS[said[2]] != 1):
         raise InputError(
             "Line 1 should be a banner such as '%%MatrixMarket matrix coordinate real general'. "
-            "If the file is a list of edges, use --format edgelist."
+            + OTHERWISE
         )
     return said[1:]
 
 
 def _size_line(data: bytes, layout: str) -> tuple[int, list[int], tuple[str, ...]]:
     """Where the entries start, the sizes, and a note if these stood in a comment."""
-    found = re.search(rb"(?m)^[ \t]*[^%\s].*\n?", data)
+    found = CONTENT_LINE.search(data)
     if found is None:
         raise InputError("There is no size line after the banner. The file may be cut short.")
     fields, form = found[0].split(), "rows columns entries"
@@ -80,7 +80,7 @@ def _size_line(data: bytes, layout: str) -> tuple[int, list[int], tuple[str, ...
 
 
 def _read_array(table: Table, n: int, symmetry: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    values = table.numbers(table.read({0: lambda cells: cells})[0])
+    values = table.numbers(table.read({0: as_read})[0])
     skipped = int(symmetry == "skew-symmetric")
     expected = n * n if symmetry == "general" else n * (n + 1) // 2 - skipped * n
     if len(values) != expected:

@@ -15,8 +15,9 @@ from ..graph.matrices import from_rows
 from ..graph.names import Names
 from ..graph.rows import index_dtype
 from ..graph.rules import Rules, count
+from .cells import parse_block
 from .dialect import blocks, line_at
-from .numbered import header_counts
+from .numbered import CONTENT_LINE, OTHERWISE, header_counts
 from .reading import Reading, Request, wrong_count
 from .source import MAX_LINE
 from .values import BadCell, as_vector, require_vertex_numbers
@@ -24,9 +25,7 @@ from .values import BadCell, as_vector, require_vertex_numbers
 MAX_FIELD = 24
 """Bytes that a number takes, with its padding, in a file that is recognised as METIS unasked."""
 
-_HEADER = re.compile(rb"(?m)^[ \t]*[^%\s].*\n?")
 _ONE_A_LINE = bytes.maketrans(b" \t", b"\n\n")
-_OTHERWISE = "If the file is a list of edges, use --format edgelist."
 
 
 def read(data: bytes, request: Request) -> Reading:
@@ -38,7 +37,7 @@ def read(data: bytes, request: Request) -> Reading:
     lengths, values = _fields(data, start)
     if len(lengths) < n or lengths[n:].any():
         found = len(lengths) if len(lengths) < n else np.flatnonzero(lengths)[-1] + 1
-        raise InputError(f"{wrong_count('vertices, a line each', n, int(found))} {_OTHERWISE}")
+        raise InputError(f"{wrong_count('vertices, a line each', n, int(found))} {OTHERWISE}")
     lengths, step = lengths[:n] - leading, 1 + weighted
     if len(bad := np.flatnonzero((lengths < 0) | (lengths % step != 0))):
         raise InputError(
@@ -50,10 +49,7 @@ def read(data: bytes, request: Request) -> Reading:
     index = index_dtype(max(n, len(values)))
     indptr, neighbours = CPU.offsets(lengths // step, index), values[::step]
     try:
-        if len(values) and not (
-            values.dtype.kind == "i" and 1 <= neighbours.min() <= neighbours.max() <= n
-        ):
-            require_vertex_numbers(neighbours, n)
+        require_vertex_numbers(neighbours, n)
     except BadCell as cell:
         vertex = np.searchsorted(indptr, cell.row, side="right") - 1
         raise InputError(f"Line {_line_of(data, start, vertex):,} {cell}") from None
@@ -61,7 +57,7 @@ def read(data: bytes, request: Request) -> Reading:
     # A loop is listed once, and some writers count it as a whole edge.
     if len(indices) != 2 * m and len(indices) + _count_loops(indptr, indices) != 2 * m:
         raise InputError(
-            f"{wrong_count('neighbours, two an edge', 2 * m, len(indices))} {_OTHERWISE}"
+            f"{wrong_count('neighbours, two an edge', 2 * m, len(indices))} {OTHERWISE}"
         )
     report("Building the graph")
     weights = values[1::2] if weighted else np.broadcast_to(True, indices.shape)
@@ -89,12 +85,12 @@ def fits(data: bytes) -> bool:
 
 def _header(data: bytes) -> tuple[int, int, int, int, bool]:
     """Where the body starts, n, m, the numbers before a line's neighbours, and edge weights."""
-    found = _HEADER.search(data)
+    found = CONTENT_LINE.search(data)
     fields, line = (found[0].split(None, 5), line_at(data, found.start())) if found else ([], 1)
     n, *rest = header_counts(fields, line, "vertices edges [fmt [ncon]]")
     fmt = f"{rest[1]:03}" if rest[1:] else "000"
     if not found or not 1 <= len(rest) <= 3 or not re.fullmatch("[01]{3}", fmt):
-        raise InputError(f"Line {line:,} should be 'vertices edges [fmt [ncon]]'. {_OTHERWISE}")
+        raise InputError(f"Line {line:,} should be 'vertices edges [fmt [ncon]]'. {OTHERWISE}")
     ncon = max(rest[2], 1) if rest[2:] else 1
     return found.end(), n, rest[0], int(fmt[0]) + int(fmt[1]) * min(ncon, len(data)), fmt[2] == "1"
 
@@ -126,18 +122,10 @@ def _fields(data: bytes, start: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _numbers(lines: bytes, kind: pa.DataType) -> np.ndarray | None:
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(lines),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=len(lines) + 1, column_names=["x"]
-            ),
-            pyarrow.csv.ParseOptions(quote_char=False),
-            pyarrow.csv.ConvertOptions(column_types={"x": kind}, null_values=[]),
-        )
-    except pa.ArrowException:
-        return None
-    return as_vector(table["x"].combine_chunks())
+    parsing = pyarrow.csv.ParseOptions(quote_char=False)
+    converting = pyarrow.csv.ConvertOptions(column_types={"x": kind}, null_values=[])
+    table = parse_block(lines, ["x"], parsing, converting)
+    return None if table is None else as_vector(table["x"].combine_chunks())
 
 
 def _no_number(data: bytes, span: tuple[int, int]) -> InputError:
@@ -145,7 +133,7 @@ def _no_number(data: bytes, span: tuple[int, int]) -> InputError:
         fields = line.translate(_ONE_A_LINE)
         if line.strip()[:1] not in b"%" and _numbers(fields, pa.float64()) is None:
             shown = line[:60].decode(errors="replace")
-            return InputError(f"Line {k:,} should hold only numbers: {shown!r}. {_OTHERWISE}")
+            return InputError(f"Line {k:,} should hold only numbers: {shown!r}. {OTHERWISE}")
     return InputError(f"The lines from {line_at(data, span[0]):,} on should hold only numbers.")
 
 

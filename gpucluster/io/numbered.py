@@ -1,6 +1,7 @@
 """What the formats share whose vertices are numbered from 1."""
 
 import functools
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,8 +9,12 @@ import numpy as np
 
 from ..errors import InputError
 from ..graph.limits import require_room
-from .cells import Table
+from .cells import Table, as_read
 from .values import joined_ids, row_numbers
+
+CONTENT_LINE = re.compile(rb"(?m)^[ \t]*[^%\s].*\n?")
+"""A line that is neither empty nor a % comment."""
+OTHERWISE = "If the file is a list of edges, use --format edgelist."
 
 
 def header_counts(fields: Sequence[bytes], line: int, form: str) -> list[int]:
@@ -29,7 +34,7 @@ def read_entries(
     number = functools.partial(row_numbers, n=n)
     wanted: dict[int, Callable[[Any], Any]] = {first: number, first + 1: number}
     if weighted:
-        wanted[first + 2] = lambda cells: cells
+        wanted[first + 2] = as_read
     u, v, *rest = table.read(wanted)
     u, v = joined_ids(u, v)
     return u, v, table.numbers(rest[0]) if rest else None

@@ -109,12 +109,13 @@ def row_numbers(cells: Any, n: int) -> np.ndarray:
     values = plain_integers(cells)
     if values is None:
         values = numbers([cells])
-    if len(values) and not (values.dtype.kind == "i" and values.min() >= 1 and values.max() <= n):
-        require_vertex_numbers(values, n)
+    require_vertex_numbers(values, n)
     return (values - 1).astype(np.int32 if n < 2**31 else np.int64, copy=False)
 
 
 def require_vertex_numbers(values: np.ndarray, n: int) -> None:
+    if len(values) == 0 or (values.dtype.kind == "i" and 1 <= values.min() <= values.max() <= n):
+        return
     if len(bad := np.flatnonzero(~((values >= 1) & (values <= n) & (values == np.floor(values))))):
         fault = f"names vertex {values[bad[0]]:.15g}, but the vertices are numbered 1 to {n:,}."
         raise BadCell(int(bad[0]), fault)
