@@ -13,8 +13,8 @@ _SECOND_END = {"target", "tgt", "dst", "dest", "destination", "to", "end", "rece
 _SECOND_END |= {"recipient", "tail", "child", "cited", "sink"}
 VERTEX_WORDS = frozenset(
     """account actor airport author character city customer employee follower followee friend gene
-    id idx index item key manager member name neighbor neighbour no node number page paper person
-    product protein station symbol user vertex word""".split()  # noqa: SIM905
+    id idx index interactor item key manager member name neighbor neighbour no node number page
+    paper person product protein station symbol user vertex word""".split()  # noqa: SIM905
 )
 _WEIGHT = {"weight", "weights", "wt", "w", "gewicht", "poids", "peso"}
 _OVERALL = {"combined", "total", "overall", "final"}
@@ -23,6 +23,18 @@ _TIME = {"time", "timestamp", "timestamps", "date", "datetime", "year", "month",
 _TIME |= {"epoch", "unixtime", "created", "updated", "utc"}
 _LABEL = {"id", "index", "idx", "key", "unnamed", "row", "type", "label", "category"}
 _LENGTH = {"length", "distance", "dist", "cost", "km", "miles"}
+_END_PAIRS = (
+    (_FIRST_END, _SECOND_END),
+    ({"u"}, {"v"}),
+    ({"i"}, {"j"}),
+    ({"row"}, {"col", "column"}),
+    ({"1", "a"}, {"2", "b"}),
+)
+_VAGUE_FIRST = {"start", "u", "i", "row", "a"}
+_VAGUE_SECOND = {"end", "v", "j", "col", "column", "b"}
+_WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])|\d+")
+_ROW_NUMBERS = re.compile(r"\W*|unnamed: [\d.]+|\.\.\.\d+|edge.?id|row", re.I)
+"""What pandas, R and readr call the row numbers that they put first."""
 
 UNIX_SECONDS = (3e8, 2e9)
 """From 1979 to 2033."""
@@ -39,31 +51,42 @@ class Choice(NamedTuple):
 
 def words(name: Any) -> list[str]:
     """'FromNodeId' and 'from_node_id' both give from, node, id."""
-    return [w.lower() for w in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", str(name))]
+    return [w.lower() for w in _WORD.findall(str(name))]
 
 
 def named_ends(header: Sequence[Any]) -> tuple[int, int] | None:
     """The columns that are called source and target, from and to, gene1 and gene2, and so on."""
-    parts = [words(name) for name in header]
-    stems = ["".join(word for word in name if word not in VERTEX_WORDS) for name in parts]
-    stems = [re.sub("(node|vertex)?(id)?$", "", stem) for stem in stems]
+    stems = [_stem(k, words(name)) for k, name in enumerate(header)]
     found = []
-    for first, second in ((_FIRST_END, _SECOND_END), ({"u"}, {"v"}), ({"1", "a"}, {"2", "b"})):
-        u, v = (
-            next(
-                (k for k, stem in enumerate(stems) if stem in side and _telling(k, parts[k])), None
-            )
-            for side in (first, second)
-        )
+    for sides in _END_PAIRS:
+        u, v = (next((k for k, stem in enumerate(stems) if stem in side), None) for side in sides)
         if u is not None and v is not None:
             found.append((u, v))
     return min(found, key=min, default=None)
 
 
-def _telling(position: int, name: list[str]) -> bool:
-    """Far to the right, a bare 'start' is more likely a time, and 'a' or 'v' a value."""
-    vague = len(name) == 1 and (name[0] in ("start", "end") or len(name[0]) == 1)
-    return not (vague and (position > 1 + (name[0] in ("end", "v", "b")) or name[0].isdigit()))
+def _stem(position: int, name: list[str]) -> str:
+    """What a column's name says of its end: from for FromNodeId, a for Entrez Gene A."""
+    # Far to the right, a bare 'start' is more likely a time, and 'a' or 'v' a value.
+    if len(name) == 1 and (
+        name[0].isdigit()
+        or (name[0] in _VAGUE_FIRST and position > 1)
+        or (name[0] in _VAGUE_SECOND and position > 2)
+    ):
+        return ""
+    if len(name) > 1 and name[-2] in VERTEX_WORDS and name[-1] in ("1", "2", "a", "b"):
+        return name[-1]
+    return re.sub("(node|vertex)?(id)?$", "", "".join(w for w in name if w not in VERTEX_WORDS))
+
+
+def row_number_columns(header: Sequence[Any]) -> int:
+    """How many columns at the left number the rows. Each saving and loading may add one."""
+    names = list(map(str, header))
+    for k, name in enumerate(names[:-2]):
+        reloaded = re.fullmatch(r"X(\.\d+)?", name) and "Y" not in names  # by R's read.csv
+        if not (reloaded or _ROW_NUMBERS.fullmatch(name)):
+            return k
+    return max(len(names) - 2, 0)
 
 
 def names_a_weight(name: Any) -> bool:
@@ -84,7 +107,7 @@ def find_column(column: Any, header: Sequence[Any] | None, width: int) -> int:
     raise InputError(f"There is no column {column!r}. The columns are {known}1 to {width}.")
 
 
-def choose_ends(header: Sequence[Any] | None, width: int, columns: Any) -> tuple[int, int]:
+def _choose_ends(header: Sequence[Any] | None, width: int, columns: Any) -> tuple[int, int]:
     if columns is not None:
         given = columns.split(",") if isinstance(columns, str) else columns
         if not isinstance(given, Sequence) or len(given) != 2:
@@ -99,13 +122,11 @@ def choose_ends(header: Sequence[Any] | None, width: int, columns: Any) -> tuple
         return 0, 1
     if ends := named_ends(header):
         return ends
-    # pandas and R write their row numbers first, under no name.
-    numbered = width > 2 and words(header[0]) in ([], ["unnamed", "0"], ["edge", "id"], ["row"])
-    u, v = (1, 2) if numbered else (0, 1)
-    doubtful = width > 2 and not numbered and words(header[0]) in (["id"], ["index"], ["no"])
-    if doubtful or any(
-        set(words(header[k])) <= _WEIGHT | _TIME - {"t"} for k in (u, v) if header[k]
-    ):
+    u = row_number_columns(header)
+    v = u + 1
+    doubtful = width > v + 1 and words(header[u]) in (["id"], ["index"], ["no"])
+    parts = [set(words(header[k])) for k in (u, v)]
+    if doubtful or any(name and name <= _WEIGHT | _TIME - {"t"} for name in parts):
         raise InputError(
             f"It is unclear which of the columns {', '.join(map(repr, header))} hold the ends of "
             "the edges. Name the two with --columns A,B."
@@ -121,8 +142,8 @@ def choose_columns(
 ) -> Choice:
     """``samples`` has some values of each numeric column, and None for each other column."""
     width = len(samples)
-    u, v = choose_ends(header, width, columns)
-    further = [k for k in range(width) if k not in (u, v)]
+    u, v = _choose_ends(header, width, columns)
+    further = [k for k in range(row_number_columns(header or ()), width) if k not in (u, v)]
     notes: tuple[str, ...] = ()
     if rules.column is not None:
         weight: int | None = find_column(rules.column, header, width)
@@ -170,9 +191,7 @@ def _named_weight(
     numeric = [
         k
         for k in further
-        if samples[k] is not None
-        and (k > 0 or parts[k])
-        and (names_a_weight(header[k]) or not parts[k] & (_TIME | _LABEL))
+        if samples[k] is not None and (names_a_weight(header[k]) or not parts[k] & (_TIME | _LABEL))
     ]
     for found in (
         exact,

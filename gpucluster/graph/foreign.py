@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from .cleaning import from_pairs
-from .columns import choose_columns
+from .columns import choose_columns, named_ends, names_a_weight
 from .core import Graph
 from .ids import names_of, number_vertices, objects
 from .matrices import from_dense
@@ -85,7 +85,6 @@ def from_attributes(
 def from_pandas(frame: Any, columns: Any, rules: Rules) -> Graph:
     """An edge table, or an adjacency matrix whose rows and columns bear the same names."""
     header = list(frame.columns)
-    numeric = [kind.kind in "iuf" for kind in frame.dtypes]
     labelled = len(frame) == len(header) and set(frame.index) == set(header)
     if labelled and columns is None and all(kind.kind in "biuf" for kind in frame.dtypes):
         if header == list(range(len(header))) and len(header) <= 3:
@@ -99,7 +98,12 @@ def from_pandas(frame: Any, columns: Any, rules: Rules) -> Graph:
         matrix = frame[list(frame.index)].to_numpy(np.float64, na_value=np.nan)
         return from_dense(matrix, rules, names_of(list(frame.index)))
     vectors = [frame.iloc[:, k] for k in range(len(header))]
-    return _from_table(header, vectors, numeric, columns, rules)[0]
+    levels = list(frame.index.names)
+    if columns is None and not named_ends(header) and named_ends(levels + header):
+        # groupby moves the ends to the index. They go last, so the columns keep their numbers.
+        header += levels
+        vectors += [frame.index.get_level_values(k) for k in range(len(levels))]
+    return _from_table(header, vectors, columns, rules)[0]
 
 
 def from_arrow(table: Any, columns: Any, rules: Rules) -> tuple[Graph, list[str]]:
@@ -107,18 +111,28 @@ def from_arrow(table: Any, columns: Any, rules: Rules) -> tuple[Graph, list[str]
     import pyarrow as pa
 
     table = pa.table(table)
-    kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
-    numeric = [any(is_kind(column.type) for is_kind in kinds) for column in table.columns]
-    return _from_table(table.column_names, table.columns, numeric, columns, rules)
+    return _from_table(table.column_names, table.columns, columns, rules)
+
+
+def _sample(name: Any, vector: Any) -> list[float] | None:
+    """A numeric column's first values. Numbers held as text count where the name is a weight's."""
+    head, arrow = vector[:SAMPLE_ROWS], hasattr(vector, "to_pylist")
+    if str(head.type if arrow else head.dtype).startswith(("dictionary", "category")):
+        return None
+    try:
+        values = [x for x in (head.to_pylist() if arrow else head.dropna()) if x is not None]
+        sample = [float(str(value)) for value in values]
+    except (ValueError, OverflowError):
+        return None
+    if not values:
+        return [] if np.asarray(head).dtype.kind == "f" else None
+    return None if isinstance(values[0], str) and not names_a_weight(name) else sample
 
 
 def _from_table(
-    header: list[Any], vectors: Sequence[Any], numeric: list[bool], columns: Any, rules: Rules
+    header: list[Any], vectors: Sequence[Any], columns: Any, rules: Rules
 ) -> tuple[Graph, list[str]]:
-    samples = [
-        np.asarray(vector[:SAMPLE_ROWS]).tolist() if is_numeric else None
-        for vector, is_numeric in zip(vectors, numeric, strict=True)
-    ]
+    samples = list(map(_sample, header, vectors))
     unnamed = header == list(range(len(header))) and columns is None and rules.column is None
     u, v, weight, notes = choose_columns(None if unnamed else header, samples, columns, rules)
     names, first, second = number_vertices(vectors[u], vectors[v])

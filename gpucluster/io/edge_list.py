@@ -16,12 +16,14 @@ from ..graph.names import Names
 from ..graph.rules import count
 from .cells import Table, as_read
 from .dialect import COMMENT, DELIMITERS, SPACES, guess_dialect, head_of, is_number, line_start
-from .header import Head, column, is_numeric
+from .header import Head, column, counts_from, is_numeric
 from .lookalikes import refuse_lookalike_ids, refuse_lookalike_layout
 from .reading import Pairs, Request
 from .values import FORMULA, PLAIN_INTEGER, from_text_cell, ids, joined_ids
 
 NO_WEIGHTS = "To read the edges without weights, use --weights ignore."
+_RULE = re.compile(r"[-=:+]*(---|===)[-=:+]*")
+"""The line under a header, in Markdown or in a database's output."""
 
 
 def read(data: bytes, request: Request) -> Pairs:
@@ -40,7 +42,7 @@ def read(data: bytes, request: Request) -> Pairs:
             names, row, _ = number_vertices(respelled, respelled)
             u, v = row[u], row[v]
         notes += refuse_lookalike_ids(names, u, v, table)
-    elif len(u) and request.header is None and table.header is None:
+    elif len(u) and request.header is None and how["header"] is None:
         _refuse_counts(names, u, v, table)
     how["ids"] = "text" if len(u) and isinstance(names.of(u[:1])[0], str) else "integers"
     return Pairs(names, u, v, w, request.rules, how, notes=notes, place=table.place)
@@ -53,13 +55,16 @@ def _lay_out(data: bytes, request: Request) -> tuple[Table, Choice, dict[str, An
     if not (rows := dialect.sample(text)):
         list(dialect.rows(text))  # names the line, if the first row is unreadable
         raise no_edges(("every line is empty or a comment",) if text.strip() else ())
+    if len(rows) > 2 and _RULE.fullmatch("".join(rows[1][1])[:80]):
+        del rows[1]
     head = Head(data, dialect, rows)
     first, typed = head.start(request.header)
     if first == len(rows):
         list(dialect.rows(text))
         raise no_edges(("there is only a header",))
     body, line = head.rows[first:], head.lines[first]
-    header, width = _fit(typed, body, head.width, dialect.delimiter)
+    start = line_start(text, line)
+    header, width = _fit(typed, body, head.width, dialect.delimiter, text.startswith(b'"', start))
     if typed is None and request.header is None:
         header = head.commented_header(line)
     if request.columns is None:
@@ -73,7 +78,6 @@ def _lay_out(data: bytes, request: Request) -> tuple[Table, Choice, dict[str, An
         choice = choice._replace(notes=(f"skipped {count(titles, 'title line')}", *choice.notes))
     hint = NO_WEIGHTS if choice.weight is not None or width == 2 else ""
     hint = f"Correct the line, and quote any name that holds the delimiter. {hint}"
-    start = line_start(text, line)
     table = Table(data, start, dialect, width, typed, not request.rules.reads_weights, hint)
     used = [header[k] if header and header[k] else k + 1 for k in choice[:3] if k is not None]
     how = {"delimiter": DELIMITERS[dialect.delimiter], "header": header, "columns": used[:2]}
@@ -81,19 +85,26 @@ def _lay_out(data: bytes, request: Request) -> tuple[Table, Choice, dict[str, An
 
 
 def _fit(
-    header: list[str] | None, body: list[list[str]], width: int, delimiter: str
+    header: list[str] | None, body: list[list[str]], width: int, delimiter: str, quoted: bool
 ) -> tuple[list[str] | None, int]:
     """The header and the table's width, where the two disagree."""
     if header is None:
         return None, width
-    counted = column(body, 0) == [str(k + 1) for k in range(len(body))]
-    if len(header) == width - 1 and counted and any(column(body, width - 1)):
-        return ["", *header], width  # R names no column for its row numbers
+    if len(header) == width - 1 and any(column(body, width - 1)) and _names_rows(body, quoted):
+        return ["", *header], width  # R names no column for its row names
     if len(header) > width and delimiter == SPACES and width == 2:
         return None, width  # its names hold spaces
     if not any(cell for cells in body for cell in cells[len(header) :]):
         header = header + [""] * (width - len(header))
     return header, len(header)
+
+
+def _names_rows(body: list[list[str]], quoted: bool) -> bool:
+    """Whether column 1 has R's row numbers: 1, 2, 3, or in quotes those that a filter kept."""
+    first, second = column(body, 0), column(body, 1)
+    if quoted:
+        return all(map(str.isdigit, first)) and len(set(first)) == len(first)
+    return counts_from(1, first) and not counts_from(2, second)  # that would be a path
 
 
 def _sample(cells: list[str]) -> list[float] | None:
@@ -140,7 +151,7 @@ def _refuse_counts(names: Names, u: np.ndarray, v: np.ndarray, table: Table) -> 
     n, m = names.of(np.array([u[0], v[0]])).tolist()
     if m == len(u) - 1 > 2 and n >= len(names) - 2:
         lone = [not (u[1:] == end).any() and not (v[1:] == end).any() for end in (u[0], v[0])]
-        if lone[1] or (lone[0] and n == len(names) - 1):
+        if lone[1] or n == len(names) - lone[0]:
             raise InputError(
                 f"Line {table.line_of(0):,} ('{n} {m}') could be an edge, or count the vertices "
                 "and edges. Say which with --no-header or --header."

@@ -38,6 +38,7 @@ _UNREADABLE = {
     "JSON": rb'\s*(\{\s*"|\[\s*[\[{])',
     "HTML or XML other than GraphML": rb"(?i)\s*<(\?xml|!doctype|html|gexf)",
     "a Graphviz file": rb"\s*(strict +)?(di)?graph( +\S+)?\s*\{",
+    "a GDF file": rb"\s*nodedef>",
     "a Git LFS pointer, not the data": rb"version https://git-lfs",
 }
 

@@ -15,6 +15,7 @@ NEARBY = 2**20
 MAX_MATCHES = 2_000
 
 _MISSING = {"", "na", "n/a", "null", "none", "-"}
+_AROUND_AN_AMOUNT = re.compile(r"^[−$€£¥]+|[%$€£¥]$|(?<=\d)[\s'’](?=\d{3})")
 
 
 class Start(NamedTuple):
@@ -82,15 +83,17 @@ class Head:
         cells = self.rows[k]
         if k == len(self.rows) - 1 or len(cells) < 2:
             return False
+        if counts_from(0, cells):  # pandas' default names, unless the ids are numbers too
+            return not any(is_number(cell) for row in self.rows[k + 1 :] for cell in row[:2])
         if not cells[0] and all(labels := column(self.rows[k + 1 :], 0)):  # pandas' row labels
-            counted = cells[1:] == [str(k) for k in range(len(cells) - 1)]
+            counted = counts_from(0, cells[1:])
             return len(set(labels)) == len(labels) and (counted or not any(map(is_number, cells)))
         ends = [cell for cell in cells if cell][:2]
         if len(ends) < 2 or any(is_number(cell) or cell.lower() in _MISSING for cell in ends):
             return False
         if self._tops_numbers(cells, (0, 1)):
             return not self._uses(cells, (0, 1), NEARBY)
-        if any(map(is_number, cells)) or self._like_the_rest(ends, (0, 1)):
+        if any(map(_is_amount, cells)) or self._like_the_rest(ends, (0, 1)):
             return False
         if self._uses(cells, (0, 1), len(self.data)):
             return False
@@ -119,7 +122,7 @@ class Head:
 
     def _tops_numbers(self, cells: list[str], ends: tuple[int, int]) -> bool:
         """Whether a row has words for its ends, and a word above a column of numbers."""
-        worded = [not (is_number(cell) or cell.lower() in _MISSING) for cell in cells]
+        worded = [not (_is_amount(cell) or cell.lower() in _MISSING) for cell in cells]
         above = any(word and numeric for word, numeric in zip(worded, self.numeric, strict=False))
         return above and all(end < len(cells) and worded[end] for end in ends)
 
@@ -156,7 +159,7 @@ class Head:
         """The columns' names from a comment just above the edges, as SNAP writes them."""
         head = self.data[:NEARBY]
         above = head[: line_start(head, first_line)].removesuffix(b"\n").rpartition(b"\n")[2]
-        for delimiter in (self.dialect.delimiter, SPACES, ","):
+        for delimiter in (self.dialect.delimiter, "\t", SPACES, ","):
             for _, cells in Dialect(delimiter).sample(above.lstrip(b"#% \t")):
                 if len(cells) == self.width and named_ends(cells):
                     return cells
@@ -170,7 +173,16 @@ def column(rows: list[list[str]], k: int) -> list[str]:
 def is_numeric(cells: list[str]) -> bool:
     """Whether a column is meant to hold numbers, so that its other cells are mistakes."""
     filled = [cell for cell in cells if cell.lower() not in _MISSING]
-    return bool(filled) and 2 * sum(map(is_number, filled)) >= len(filled)
+    return bool(filled) and 2 * sum(map(_is_amount, filled)) >= len(filled)
+
+
+def _is_amount(cell: str) -> bool:
+    """A number, also as a spreadsheet shows it: 25%, $10.00 or 1 200."""
+    return is_number(cell) or is_number(_AROUND_AN_AMOUNT.sub("", cell).strip())
+
+
+def counts_from(start: int, cells: list[str]) -> bool:
+    return cells == [str(start + k) for k in range(len(cells))]
 
 
 def _shape(name: str) -> str:

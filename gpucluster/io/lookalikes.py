@@ -2,24 +2,30 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from ..errors import InputError
+from ..graph.columns import named_ends, names_a_weight, row_number_columns
 from ..graph.names import Names
 from .cells import Table
 from .dialect import COMMENT, SHEET_ERROR, is_number, line_at
-from .header import column
+from .header import column, counts_from
 from .values import PLAIN_INTEGER
 
 FEW_WORDS = 5
 """Up to this many words among integer ids are more likely mistakes than names."""
 TYPED_BY_HAND = 50_000
 """Among more names than this, looking for two spellings of one is not worth its time."""
+FEW_RATINGS = 5
+"""Up to this many numbers are in both a column of ids and one of ratings by chance."""
 
-_ARROWS = {"--", "->", "<-", "<->", "-->", "=>", "→"}
+_ARROWS = {"--", "->", "<-", "<->", "-->", "=>", "→", "-", "–", "—"}
 _OPENED, _CLOSED = re.compile(r"[(\[{][^()\[\]{}]+"), re.compile(r"[)\]}],?$")
-_NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?([eE][+-][0-9]+)?")
+_NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?([eE][+-][0-9]+)?|[0-9],[0-9]+E\+[0-9]+")
+_ROUNDED = re.compile(r"[1-9]([.,][0-9]{1,5})?E\+(1[1-9]|[2-9][0-9])")
+"""How Excel shows and saves a number of 12 digits or more."""
 
 
 def refuse_lookalike_layout(text: bytes, header: list[str] | None, body: list[list[str]]) -> None:
@@ -34,11 +40,21 @@ def refuse_lookalike_layout(text: bytes, header: list[str] | None, body: list[li
             "NumPy and pass it to as_graph, or use --columns 1,2 if it is a list of edges."
         )
     _refuse_punctuation(header, body)
-    first, second, third = (set(column(body, k)) for k in range(3))
-    counted = column(body, 0) in ([str(k + start) for k in range(len(body))] for start in (0, 1))
-    if header is None and counted and second & third and not any(map(is_number, second | third)):
+    if header is None and len(body) == 2 and len(body[0]) > 4 and _all_match(str.isdigit, body):
         raise InputError(
-            "Column 1 seems to number the rows. "
+            "This looks like a column for each edge. Transpose it, or use --columns 1,2 if each "
+            "of its two lines is an edge."
+        )
+    if header is None or not named_ends(header):
+        _refuse_other_ends(header, body)
+
+
+def _refuse_other_ends(header: list[str] | None, body: list[list[str]]) -> None:
+    """The ends draw on the same ids, so two columns that share theirs are the likelier pair."""
+    first, second, third = (set(column(body, k)) for k in range(3))
+    if not row_number_columns(header or ()) and _leads_the_ends(header, body):
+        raise InputError(
+            "Column 1 seems to number, date or group the rows. "
             "Say where the ends are, with --columns 2,3 or --columns 1,2."
         )
     named = not any(map(is_number, second)) and (header is None or len(second) < len(third))
@@ -49,6 +65,38 @@ def refuse_lookalike_layout(text: bytes, header: list[str] | None, body: list[li
             "Column 2 seems to name a relation between the vertices in columns 1 and 3. "
             "Say where the ends are, with --columns 1,3 or --columns 1,2."
         )
+    if header is None and len(body[0]) > 3 and third <= _ARROWS and first & set(column(body, 3)):
+        raise InputError(
+            "The names seem to hold spaces. Put a comma between the ends of each edge, "
+            "or use --columns 1,2 if those are the ends."
+        )
+
+
+def _leads_the_ends(header: list[str] | None, body: list[list[str]]) -> bool:
+    """Whether column 1 holds row numbers, times or the like, and the ends come after it."""
+    first, second, third = (set(column(body, k)) for k in range(3))
+    shared = (second & third) - {""}
+    if not shared or "" in first or (header and any(map(names_a_weight, header[2:3]))):
+        return False
+    counted = any(counts_from(start, column(body, 0)) for start in (0, 1))
+    overlap = len(shared) / max(len(second), len(third))
+    if not any(map(is_number, second | third)):
+        return counted or (overlap >= 0.1 and not first & (second | third))
+    # Weights are numbers too, so it takes more to show that column 3 holds ids.
+    if len(shared) <= FEW_RATINGS or overlap < 0.25:
+        return False
+    if not _all_match(PLAIN_INTEGER.fullmatch, [second, third]):
+        return False
+    if counted:
+        return len(second) < len(body)  # or else it is a path
+    if not all(map(PLAIN_INTEGER.fullmatch, first)):
+        return all(name[0].isdigit() for name in first)  # dates, or times of day
+    times = list(map(int, column(body, 0)))
+    return times == sorted(times) and times[0] > max(map(int, second | third))
+
+
+def _all_match(test: Callable[[str], object], rows: Iterable[Iterable[str]]) -> bool:
+    return all(test(cell) for cells in rows for cell in cells)
 
 
 def _refuse_punctuation(header: list[str] | None, body: list[list[str]]) -> None:
@@ -71,14 +119,20 @@ def _is_matrix(header: list[str] | None, body: list[list[str]]) -> bool:
     labels = column(body, 0)
     if header and len(labels) > 2 and header[1 : len(labels) + 1] == labels:
         return True
-    width = len(body[0])
-    if width < 3 or len(body) > width or any(len(cells) != width for cells in body):
+    below = body[1:] if counts_from(0, body[0]) else body  # pandas numbers the columns
+    return any(map(_is_square, (body, below, [cells[1:] for cells in body])))
+
+
+def _is_square(rows: list[list[str]]) -> bool:
+    """Whether these can be the first rows of an adjacency matrix."""
+    n = len(rows)
+    if n < 3 or len(set(map(len, rows))) > 1 or len(rows[0]) < n:
         return False
-    if not all(is_number(cell) for cells in body for cell in cells):
+    if not _all_match(is_number, rows):
         return False
-    corner = np.array(body)[:, : len(body)]
-    square = len(body) == width > 3 or (len(body) > 2 and bool((corner == corner.T).all()))
-    return square and len(set(corner.diagonal())) == 1
+    corner = np.array([cells[:n] for cells in rows])
+    symmetric, even_diagonal = bool((corner == corner.T).all()), len(set(corner.diagonal())) == 1
+    return (symmetric or even_diagonal) if n > 3 else (symmetric and even_diagonal)
 
 
 def refuse_lookalike_ids(
@@ -105,9 +159,14 @@ def refuse_lookalike_ids(
             f"vertex {texts[tagged[0]]!r}. Quote such names, or put a space after a comment's mark."
         )
     numerals = list(filter(_NUMERAL.fullmatch, texts[digits:after_digits]))
+    if rounded := next(filter(_ROUNDED.fullmatch, numerals), None):
+        raise InputError(
+            f"A spreadsheet has rounded the id {rounded} on {line_with(names.find(rounded) or 0)}, "
+            "which may merge vertices. Import the ids as text, and save the file again."
+        )
     whole = set(filter(PLAIN_INTEGER.fullmatch, numerals))
     for name in numerals if len(numerals) == len(texts) else ():
-        if not name.isdigit() and (plain := f"{float(name):.17g}") in whole:
+        if not name.isdigit() and (plain := f"{float(name.replace(',', '.')):.17g}") in whole:
             raise InputError(
                 f"The ids {plain!r} and {name!r} ({line_with(names.find(name) or 0)}) would be two "
                 "vertices. Save both columns as integers."

@@ -14,7 +14,7 @@ from ..graph.limits import require_room
 from ..graph.names import Names
 from .dialect import is_number
 from .numbered import header_counts
-from .reading import Reading, Request
+from .reading import Reading, Request, wrong_count
 from .values import as_typed
 
 START = re.compile(rb"(?:[ \t]*(?:%.*)?\n)*+[ \t]*\*(?:vertices|network)\b", re.I)
@@ -51,6 +51,8 @@ def read(data: bytes, request: Request) -> Reading:
                 raise ValueError("it belongs to no section")
         except ValueError as error:
             raise InputError(f"Line {number:,} cannot be read as Pajek: {error}.") from error
+    if section == "*matrix" and matrix_row < n:
+        raise wrong_count("rows of the matrix", n, matrix_row)
     named = len(set(labels.values())) == n > 0
     names = as_typed([labels[k] for k in range(n)]) if named else Names(range(1, n + 1))
     u, v = (np.array([edge[side] for edge in edges], np.int64) for side in (0, 1))

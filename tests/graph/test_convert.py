@@ -1,5 +1,7 @@
 """Vertex ids, and other libraries' graphs and tables."""
 
+from decimal import Decimal
+
 import numpy as np
 import pytest
 
@@ -123,6 +125,10 @@ def table(request):
         ({"book": [1, 2], "Weight": [4, 4]}, 4),
         ({"fusion": [1, 2], "combined_score": [4, 4]}, 4),
         ({"Id": [0, 1]}, 1),
+        ({"score": ["4", "4"]}, 4),
+        ({"zip": ["10001", "10002"]}, 1),
+        ({"amount": [Decimal(4), Decimal(4)]}, 4),
+        ({"权重": [4, 4]}, 4),
     ],
 )
 def test_tables_find_their_weights(table, further, weight):
@@ -142,10 +148,25 @@ def test_tables_with_named_and_chosen_columns(table):
         as_graph(table({"a": [1, 2], "b": [2, 3], "weight": [1, None]}))
 
 
+@pytest.mark.parametrize(
+    "header", [("row", "col", "data"), ("起点", "终点", "权重"), ("Кто", "Кого", "Вес")]
+)
+def test_the_first_two_columns_are_the_ends(table, header):
+    graph = as_graph(table(dict(zip(header, ([1, 2], [2, 3], [5, 6]), strict=True))))
+    assert edges(graph) == {(1, 2): 5, (2, 3): 6}
+
+
+def test_the_ends_may_be_a_pandas_index():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({"from": list("aab"), "to": list("bbc"), "year": 7, "n": [1, 2, 4]})
+    assert edges(as_graph(frame.groupby(["from", "to"]).sum())) == {("a", "b"): 3, ("b", "c"): 4}
+
+
 def test_pandas_categories_and_adjacency_tables():
     pd = pytest.importorskip("pandas")
     frame = pd.DataFrame({"from": ["b", "c"], "to": ["a", "b"]}, dtype="category")
     assert edges(as_graph(frame)) == {("a", "b"): 1, ("b", "c"): 1}
+    assert edges(as_graph(frame.assign(group=pd.Categorical([5, 6])))) == edges(as_graph(frame))
     adjacency = pd.DataFrame([[2, 0], [0, 2]], index=["y", "x"], columns=["x", "y"])
     assert edges(as_graph(adjacency)) == {("y", "x"): 2}
 

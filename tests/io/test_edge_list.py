@@ -16,6 +16,8 @@ CLEAN = "source,target,weight\nJosé,Zoë,1.5\nZoë,Ann,2\nAnn,José,1200.25\nBo
 EDGES = {("José", "Zoë"): 1.5, ("Ann", "Zoë"): 2, ("Ann", "José"): 1200.25, ("Bob", "Zoë"): 0.5}
 HEADER, BODY = CLEAN.split("\n", 1)
 PATH = {(1, 2): 1, (2, 3): 1, (3, 4): 1}
+WORDS = {("al", "bo"): 1, ("bo", "cy"): 1}
+CONTACTS = [(k % 9, (7 * k + 1) % 11) for k in range(30)]
 
 
 def each_row(change):
@@ -65,6 +67,12 @@ SAVED = {
     "margin": each_row(lambda c: "," + ",".join(c)),
     "pandas index": "".join(f"{k - 1 if k else ''},{x}\n" for k, x in enumerate(CLEAN.split())),
     "R row names": HEADER + "".join(f"\n{k},{x}" for k, x in enumerate(BODY.split(), 1)),
+    "R row names, filtered": HEADER
+    + "".join(f'\n"{7 * k}",{x}' for k, x in enumerate(BODY.split(), 1)),
+    "markdown": each_row(lambda c: f"| {' | '.join(c)} |").replace("\n", "\n|---|---|--:|\n", 1),
+    "underlined header": f"{HEADER}\n------,--,---\n{BODY}",
+    "pandas default header": "0,1,2\n" + BODY,
+    "header in Russian": "Кто,Кого,Вес\n" + BODY,
     "joined files": CLEAN.replace("Bob", f"\ufeff{HEADER}\nBob"),
     "notes column": each_row(lambda c: ",".join(c) + ',"a, ""b""\nc"'),
     "networkx": "".join("{} {} {{'weight': {}}}\n".format(*x.split(",")) for x in BODY.split()),
@@ -129,6 +137,17 @@ def test_ids_come_back_as_typed_in_any_order_of_lines(read, edges_of, names):
         ("A road network\n1 2\n2 3\n3 4\n", {}, PATH),
         ("Source Node Target Node\n1 2\n2 3\n3 4\n", {}, PATH),
         (",0,1\n0,1,2\n1,2,3\n2,3,4\n", {}, PATH),
+        (",Unnamed: 0,p,q\n0,0,1,2\n1,1,2,3\n2,2,3,4\n", {}, PATH),
+        ('"","X","V1","V2"\n"1",5,1,2\n"2",6,2,3\n"3",7,3,4\n', {}, PATH),
+        ('"X","who","whom"\n1,"al","bo"\n2,"bo","cy"\n', {}, WORDS),
+        ("...1,from,to\n5,1,2\n6,2,3\n7,3,4\n", {}, PATH),
+        ("X,Y,Z\n1,2,5\n2,3,6\n", {}, {(1, 2): 5, (2, 3): 6}),
+        ("row,col,data\n1,2,5\n2,3,6\n", {}, {(1, 2): 5, (2, 3): 6}),
+        ("t i j\n20 1 2\n20 2 3\n40 3 4\n", {}, PATH),
+        ("#Interaction ID\tEntrez Gene A\tEntrez Gene B\n7\t1\t2\n8\t2\t3\n9\t3\t4\n", {}, PATH),
+        ("0,1\nal,bo\nbo,cy\n", {}, WORDS),
+        ("source,interaction,target\nal,pp,bo\nbo,pp,cy\ncy,pp,bo\n", {}, WORDS),
+        ("from,to,amount\n1,2,1 000\n2,3,2 500\n", {}, {(1, 2): 1000, (2, 3): 2500}),
         ("1 2 {}\n2 3 {}\n3 4 {}\n", {}, PATH),
         ("1 2 3\n2 3 1\n3 1 2\n", {}, {(1, 2): 3, (2, 3): 1, (1, 3): 2}),
         ("s|a s|b\ns|b s|c\n", {}, {("s|a", "s|b"): 1, ("s|b", "s|c"): 1}),
@@ -191,6 +210,23 @@ def test_headers_columns_and_weights(read, edges_of, text, options, expected):
         (",a,b,c\na,0,1,1\nb,1,0,1\nc,1,1,0\n", "adjacency matrix"),
         ("a pp b\nb pp c\nc pd a\n", "--columns 1,3"),
         ("0,a,b\n1,b,c\n", "--columns 2,3"),
+        ("season,winner,loser\n2020,al,bo\n2020,bo,cy\n", "--columns 2,3"),
+        ("2020-01-01,al,bo\n2020-01-02,bo,cy\n", "--columns 2,3"),
+        ("".join(f"{k},{u},{v}\n" for k, (u, v) in enumerate(CONTACTS)), "--columns 2,3"),
+        ("".join(f"{900 + k // 3} {u} {v}\n" for k, (u, v) in enumerate(CONTACTS)), "--columns 2,3"),
+        ("1 - 2\n1 - 3\n", "--columns 1,3"),
+        ("Ann Lee - Bob Roe\nBob Roe - Cy Fox\n", "names seem to hold spaces"),
+        ("from to\n1 2 5\n2 3 6\n", "Line 2 has 3 fields"),
+        ("from,to,share\nal,bo,10%\nbo,cy,25%\n", "Line 2 has '10%' in place of a number"),
+        ("al,bo,$10.00\nbo,cy,$25.00\n", "Line 1 has '.10.00' in place of a number"),
+        ("5 4\n1 2\n2 3\n3 4\n4 5\n", "count the vertices"),
+        ("a,0,1,1\nb,1,0,1\nc,1,1,0\n", "adjacency matrix"),
+        ('"","V1","V2","V3"\n"1",0,1,1\n"2",1,0,1\n"3",1,1,0\n', "adjacency matrix"),
+        ("0,1,2\n0,1,1\n1,0,1\n1,1,0\n", "adjacency matrix"),
+        ("5,1,2,0\n1,7,3,1\n2,3,9,1\n0,1,1,4\n", "adjacency matrix"),
+        ("0,1,2,3,4\n1,2,3,4,0\n", "a column for each edge"),
+        ("from,to\n5,6\n1.23457E+17,5\n", "rounded the id 1.23457E.17 on line 3"),
+        ("from;to\n5;6\n1,23457E+17;5\n", "rounded the id"),
         ("% bip unweighted\n1 1\n1 2\n", "bipartite"),
         ("1,2.0\n2,3.0\n", "'2' and '2.0'"),
         ("1,2\n#N/A,3\n2,3\n", "spreadsheet error #N/A .* line 2"),
@@ -213,6 +249,21 @@ def test_headers_columns_and_weights(read, edges_of, text, options, expected):
 def test_refusals_name_the_file_and_the_cause(read, text, message):
     with pytest.raises(InputError, match=f"graph.txt: .*{message}"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "ends",
+    [
+        lambda k: (k, k + 1),
+        lambda k: (k // 5, k // 5 + k % 5 + 1),
+        lambda k: (0, k + 1),
+        lambda k: (f"user{k // 3}", k % 20),
+    ],
+)
+def test_whole_weights_do_not_pass_for_ids(read, ends):
+    weights = np.random.default_rng(0).integers(1, 20, 60)
+    graph = read("".join("{} {} {}\n".format(*ends(k), w) for k, w in enumerate(weights)))
+    assert graph.to_scipy().sum() == 2 * weights.sum()
 
 
 def test_what_is_skipped_or_doubtful_is_noted(read):

@@ -123,6 +123,8 @@ def test_parquet_that_pandas_writes(tmp_path, edges_of):
         ("g.gr", "p tw 4 3\n1 2\n", "promises 3 edges"),
         ("g.gr", "p tw 4 2\n1 2\n3\n", "Line 3 has 1 field"),
         ("g.net", "*Vertices 2\n*Edges\n1 3\n", "Line 3 .* no vertex number"),
+        ("g.net", "*Vertices 3\n*Matrix\n0 1 0\n", "promises 3 rows .* cut short"),
+        ("g.gdf", "nodedef>name,label\na,A\nedgedef>node1,node2\na,b\n", "GDF"),
         ("g.gml", GML, "not valid GML"),
         ("g.graphml", GRAPHML[:-20], "not valid GraphML"),
         ("g.npz", "text", "save_npz"),
