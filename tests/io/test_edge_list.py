@@ -213,7 +213,10 @@ def test_headers_columns_and_weights(read, edges_of, text, options, expected):
         ("season,winner,loser\n2020,al,bo\n2020,bo,cy\n", "--columns 2,3"),
         ("2020-01-01,al,bo\n2020-01-02,bo,cy\n", "--columns 2,3"),
         ("".join(f"{k},{u},{v}\n" for k, (u, v) in enumerate(CONTACTS)), "--columns 2,3"),
-        ("".join(f"{900 + k // 3} {u} {v}\n" for k, (u, v) in enumerate(CONTACTS)), "--columns 2,3"),
+        (
+            "".join(f"{900 + k // 3} {u} {v}\n" for k, (u, v) in enumerate(CONTACTS)),
+            "--columns 2,3",
+        ),
         ("1 - 2\n1 - 3\n", "--columns 1,3"),
         ("Ann Lee - Bob Roe\nBob Roe - Cy Fox\n", "names seem to hold spaces"),
         ("from to\n1 2 5\n2 3 6\n", "Line 2 has 3 fields"),
