@@ -9,6 +9,7 @@ import functools
 import gc
 import hashlib
 import inspect
+import pickle
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +20,7 @@ import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 
+from ..errors import BackendError
 from . import dialect, native_types
 from .dialect import helpers_of, is_unrolled, rebind
 from .native_types import Raw, keep_loops_plain, lanes_from, read_frame
@@ -27,6 +29,8 @@ from .session import logger
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 NOTICE_AFTER = 1.0
 """Seconds of compiling after which the user is told why the run is slow."""
+DAMAGED = (OSError, EOFError, pickle.UnpicklingError)
+"""What reading a cache file raises if a crash left it short, or another user owns it."""
 
 # The two loops below are templates, copied for each kernel with these bound.
 BODY: Any = None
@@ -72,15 +76,15 @@ def compile_kernel(body: Callable[..., Any], lanes: int, kinds: Sequence[Any]) -
 
 
 def _compile(body: Any, function: Any, signature: Any, variant: Any, **options: bool) -> Any:
+    if numba.config.DISABLE_JIT:
+        raise BackendError("gpucluster needs numba's compiler. Unset NUMBA_DISABLE_JIT.")
     with global_compiler_lock, _without_collection():
         dispatcher = numba.njit(**OPTIONS, **options)(function)
         # numba names its cache files after the function. It would not notice an edit in another
         # module, and processes that store two variants under one name at once can swap their code.
         key = (_fingerprint(body), variant, dispatcher.targetctx.codegen().magic_tuple())
         function.__qualname__ = f"{body.__name__}_{_digest(repr(key))}"
-        with contextlib.suppress(
-            RuntimeError
-        ):  # nowhere to write, not even the user's cache folder
+        with contextlib.suppress(RuntimeError):  # nowhere to write, not even in the user's cache
             dispatcher._cache = _Cache(function)
         started = time.perf_counter()
         dispatcher.compile(signature)
@@ -119,11 +123,15 @@ class _Cache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first import all that it can compile, which takes longer than loading every
         # kernel. Ours need none of it, not even its runtime, and a compilation imports it anyway.
-        with self._guard_against_spurious_io_errors():
+        try:
             return self._load_overload(sig, target_context)
+        except DAMAGED:
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with contextlib.suppress(OSError):  # a full disk must not cost the result
+        with contextlib.suppress(*DAMAGED):  # a full disk must not cost the result
             super().save_overload(sig, data)
 
 

@@ -71,3 +71,23 @@ def test_it_still_runs_with_nowhere_to_write(install):
     forbid_writing(package)
     package.with_name("home").touch()
     assert run() == COMPILED
+
+
+@pytest.mark.parametrize(("suffix", "kept"), [("nbi", 0), ("nbi", 60), ("nbc", 0), ("nbc", 500)])
+def test_a_cache_file_that_was_cut_short_is_replaced(install, suffix, kept):
+    package, run = install
+    run()
+    for file in package.rglob(f"*.{suffix}"):
+        file.write_bytes(file.read_bytes()[:kept])
+    assert (run(), run()) == (COMPILED, LOADED)
+
+
+def test_a_disabled_compiler_is_named():
+    script = """
+        import gpucluster
+        try:
+            gpucluster.spectral_gap(gpucluster.generators.grid(200, 200))
+        except gpucluster.BackendError as error:
+            print(error)
+    """
+    assert "Unset NUMBA_DISABLE_JIT" in python(script, NUMBA_DISABLE_JIT="1")
