@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from . import cpu_arrays
 from .base import Array, Backend, Csr, Launch, R, T
 from .dialect import CONSTANT, Form
 from .session import concurrently, thread_count
@@ -30,7 +31,7 @@ SIMD_WIDTHS = (16, 8, 4, 1)
 
 class Cpu(Backend):
     name = "numpy"
-    xp = np
+    xp = cpu_arrays
     wants_locality = True
     serial_rows = 512
 

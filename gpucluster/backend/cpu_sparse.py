@@ -7,11 +7,25 @@ import numpy as np
 from .base import Array, Csr
 from .cpu import THREADED_WORK
 from .dialect import int64, prefetch
-from .kernels import host_loop
+from .kernels import host_loop, kernel
 from .session import concurrently, thread_count
 
 LOOKAHEAD = 16
 """How many members ahead a row is fetched, since a group's rows may lie far apart."""
+
+
+@kernel
+def gather(k: int, values: Array, indices: Array, out: Array) -> None:
+    i = int64(indices[k])
+    out[k] = values[i + values.shape[0] if i < 0 else i]
+
+
+@host_loop
+def running_sum(values: Array, out: Array) -> None:
+    total = 0.0
+    for i in range(values.shape[0]):
+        total += values[i]
+        out[i] = total
 
 
 @host_loop

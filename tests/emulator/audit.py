@@ -12,6 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 HOST_ONLY = {
+    "gpucluster.backend.cpu_sparse.gather",
     "gpucluster.graph.layout._sort_window",
     "gpucluster.graph.neighbours._keep_nearest",
     "gpucluster.partition.refinement.overlay._vote",
