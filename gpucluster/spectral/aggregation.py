@@ -98,7 +98,7 @@ def aggregate(problem: Problem, protected: Array) -> Aggregation:
     """Merge each tree of strongest-neighbour pointers. Protected vertices stay alone."""
     backend, n, matrix = problem.backend, problem.n, problem.matrix
     xp, index = backend.xp, matrix.indices.dtype
-    inverse = xp.where(protected, -xp.inf, problem.inverse_diagonal())
+    inverse = xp.where(protected, -xp.inf, problem.inverse_diagonal(xp.float64))
     strongest, pointer, roots = (backend.empty(n, index) for _ in range(3))
     heaviest = backend.empty(n, xp.float64)
     _strongest(n, *matrix, inverse, problem.keys, heaviest, strongest)

@@ -19,7 +19,10 @@ CANCELLED = 0.4
 
 @dataclass(frozen=True)
 class Preconditioner:
-    """``apply()`` sets the block ``output`` to roughly (L + S)⁻¹ times the block ``input``."""
+    """``apply()`` sets the block ``output`` to roughly (L + S)⁻¹ times the block ``input``.
+
+    They may be float32 where the eigenvectors are float64.
+    """
 
     input: Array
     output: Array
@@ -37,8 +40,8 @@ def lobpcg(
     """
     backend, width = problem.backend, x.shape[1]
     r, w = preconditioner.input, preconditioner.output
-    floor = float(backend.xp.finfo(x.dtype).eps) ** INDEPENDENT
-    cancelled = float(backend.xp.finfo(x.dtype).eps) ** CANCELLED
+    floor = float(backend.xp.finfo(w.dtype).eps) ** INDEPENDENT
+    cancelled = float(backend.xp.finfo(w.dtype).eps) ** CANCELLED
     spare = [backend.empty(x.shape, x.dtype) for _ in range(2)]
     vectors = [x, backend.zeros(x.shape, x.dtype)]  # x and p
     images = [backend.zeros(x.shape, x.dtype) for _ in range(2 * carry)]  # (L + S) times them
@@ -64,7 +67,7 @@ def lobpcg(
                 # Inner products cannot show the little that is new in w, so take x out of w itself.
                 rest = np.vstack([-along, 0 * along, np.eye(width), -mean])
                 combine(problem, (vectors[0], vectors[1], w), rest, *spare)
-                w[...] = spare[0]
+                w[...] = backend.xp.astype(spare[0], w.dtype, copy=False)
                 product(problem, w, r)
                 w_stiffness, w_overlap, mean = _centred_gram(problem, vectors[0], vectors[1], w, r)
             for matrix, columns in ((stiffness, w_stiffness), (overlap, w_overlap)):

@@ -79,7 +79,7 @@ class _Cycle:
         self, level: Aggregation, b: Array, x: Array, coarse_b: Array, coarse_x: Array, solve: Step
     ) -> Step:
         fine, guess = level.fine, self.block(level.fine)
-        step = fine.backend.xp.astype(DAMPING * fine.inverse_diagonal(self._floor), self._dtype)
+        step = fine.inverse_diagonal(self._dtype, times=DAMPING, floor=self._floor)
 
         def run() -> None:
             scale_rows(fine.n, step, b, guess)
@@ -94,9 +94,8 @@ class _Cycle:
     def _eliminated(
         self, level: Elimination, b: Array, x: Array, coarse_b: Array, coarse_x: Array, solve: Step
     ) -> Step:
-        inverse = level.fine.backend.xp.take(
-            level.fine.inverse_diagonal(self._floor), level.removed
-        )
+        fine, xp = level.fine, level.fine.backend.xp
+        inverse = xp.take(fine.inverse_diagonal(xp.float64, floor=self._floor), level.removed)
 
         def run() -> None:
             level.restrict(b, coarse_b)

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..backend import Array, Backend, Csr, backend_of, kernel, mix
 from ..graph.layout import Layout
 from ..graph.rows import row_sums
-from ..graph.rules import weight_range
 from .laplacian import Laplacian, in_single
 
 LIGHTEST_SINGLE = 1e-30
@@ -73,9 +73,11 @@ class Problem:
         sums = sums if self.singular else sums + self.shift
         return self.mass if bool(self.backend.xp.all(sums == self.mass)) else sums  # stored once
 
-    def inverse_diagonal(self, floor: float = 0.0) -> Array:
-        """1 / (diagonal + floor·mass), which stays finite where a vertex has no edges."""
-        return 1 / (self.diagonal + (floor * self.mass + 1e-300 if floor else 1e-300))
+    def inverse_diagonal(self, dtype: Any, *, times: float = 1.0, floor: float = 0.0) -> Array:
+        """times / (diagonal + floor·mass), which stays finite where a vertex has no edges."""
+        out = self.backend.empty(self.n, dtype)
+        _invert(self.n, self.diagonal, self.mass, times, floor, out)
+        return out
 
     @cached_property
     def total_mass(self) -> float:
@@ -106,7 +108,7 @@ class Problem:
 
     def rounded(self) -> "Problem":
         """With its weights in float32, if they fit."""
-        if weight_range(self.matrix.weights)[0] < LIGHTEST_SINGLE:
+        if float(self.backend.xp.min(self.matrix.weights)) < LIGHTEST_SINGLE:
             return self
         return self._with_matrix(in_single(self.matrix))
 
@@ -134,6 +136,11 @@ class Modes:
     """One column a value, orthonormal under the masses scaled to sum to 1."""
     residuals: np.ndarray
     """‖M⁻¹(L + S)x − μx‖ for each column, in that same norm."""
+
+
+@kernel
+def _invert(i: int, diagonal: Array, mass: Array, times: float, floor: float, out: Array) -> None:
+    out[i] = times / (diagonal[i] + (floor * mass[i] + 1e-300))
 
 
 @kernel

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from ..backend import Array, Column, block_kernel
-from .blocks import scale_rows
+from .blocks import residual, scale_rows
 from .laplacian import differences
 from .lobpcg import Preconditioner
 from .problem import Problem
 
 SMOOTHABLE = 48
 """Shrinking a residual by a factor takes about that many steps. Past this, iterating is cheaper."""
+QUICKEST = 0.75
+"""On a mesh it takes this share of them, so the residual is first looked at then."""
 
 
 def smoothing_preconditioner(
@@ -24,13 +26,13 @@ def smoothing_preconditioner(
     aim: float = 0,
 ) -> Preconditioner:
     """Inverts L + S − aim·M roughly, where its spectrum over the diagonal lies in ``damped``."""
-    n, inverse = problem.n, problem.backend.xp.astype(problem.inverse_diagonal(), dtype)
+    n, inverse = problem.n, problem.inverse_diagonal(dtype)
     shift = problem.shift - aim * problem.mass if aim else problem.shift
     b, *blocks = (problem.backend.empty((n, width), dtype) for _ in range(1 + min(steps, 2)))
     nodes = np.interp(np.polynomial.chebyshev.chebpts1(steps), (-1, 1), damped).tolist()
     # Short and long steps alternate, or rounding errors would grow from one to the next.
     lengths = [1 / nodes[k // 2 if k % 2 else -1 - k // 2] for k in range(steps)]
-    first = lengths[0] * inverse
+    first = problem.inverse_diagonal(dtype, times=lengths[0])
 
     def run() -> None:
         scale_rows(n, first, b, blocks[0])
@@ -60,20 +62,27 @@ def relax(
     out[i, c] = x[i, c] + remainder * (step[i] * length)
 
 
-def smooth(problem: Problem, value: float, x: Array, factor: float) -> Array:
-    """The column x, which is overwritten, with about 1/factor of its residual.
+def smooth(problem: Problem, value: float, x: Array, shortfall: float, target: float) -> Array:
+    """The column x, which is overwritten, with its residual of about ``shortfall`` times
+    ``target`` brought down to that, unless it takes too long.
 
-    Once its eigenvalue has settled, what is left of the residual is rough. Chebyshev polynomials
-    of the fourth kind remove that in the fewest steps (Lottes, 2023).
+    Once its eigenvalue has settled, what is left of the residual is rough, and spread evenly over
+    the spectrum. The Jacobi polynomials with α = 1 and β = 0 remove that in the fewest steps.
     """
-    if factor <= 1:
+    if shortfall <= 1:
         return x
-    previous, inverse = problem.backend.zeros(x.shape, x.dtype), problem.inverse_diagonal()
-    shift = problem.shift - float(value) * problem.mass
-    for k in range(1, math.ceil(1.35 * factor) + 1):
-        momentum, length = max(0.0, (2 * k - 3) / (2 * k + 1)), (4 * k - 2) / (2 * k + 1)
-        _step(problem.n, *problem.laplacian.operands(shift, x), inverse, momentum, length, previous)
-        x, previous = previous, x
+    previous, scratch = (problem.backend.zeros(x.shape, x.dtype) for _ in range(2))
+    inverse, shift = problem.inverse_diagonal(x.dtype), problem.shift - value * problem.mass
+    done, needed = 0, math.ceil(QUICKEST * shortfall)
+    while done < needed <= 2 * SMOOTHABLE:
+        for k in range(done + 1, needed + 1):
+            momentum = (k - 1) ** 2 * (2 * k + 1) / ((k + 1) ** 2 * (2 * k - 1))
+            length = k * (2 * k + 1) / (k + 1) ** 2
+            operands = problem.laplacian.operands(shift, x)
+            _step(problem.n, *operands, inverse, momentum, length, previous)
+            x, previous = previous, x
+        shortfall = residual(problem, np.array([value]), x, scratch)[0] / target
+        done, needed = needed, math.ceil((needed + 1) * shortfall) if shortfall > 1 else 0
     return x
 
 

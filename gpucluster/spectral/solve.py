@@ -2,23 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 from numbers import Integral, Real
 
 import numpy as np
 
 from ..backend import Array, report
 from ..errors import ConvergenceError, InputError
+from .bipartite import folded
 from .dense import dense_modes
 from .elimination import Elimination
 from .hierarchy import COARSEST, Hierarchy, build_hierarchy, prolong
-from .lobpcg import Preconditioner, lobpcg
+from .lobpcg import lobpcg
 from .multigrid import multigrid_preconditioner
 from .power import power_iteration
 from .problem import Modes, Problem
-from .smoothing import SMOOTHABLE, smooth, smoothing_preconditioner
+from .smoothing import SMOOTHABLE, smooth
 from .start import coarse_start, random_start
 from .stopping import ROUNDING, residual_shortfall, value_shortfall
+from .wide import wide_gap_steps
 
 SOLVERS = ("auto", "lobpcg", "power")
 BUDGET = {"auto": 2_000, "lobpcg": 2_000, "power": 20_000}
@@ -37,15 +38,13 @@ linger there unseen. So such graphs start from the coarsest level."""
 TWINS = 1.02
 """Eigenvalues this close are told apart afresh at the end, or rounding in the inner products that
 were carried along would mix their vectors differently on each backend."""
-LONG_ROWS = 8
-"""With more entries a row, a sparse product costs more than combining blocks does."""
-BULK = 0.2
-"""Without a hierarchy, m walk steps damp all that lies BULK / m or more above their aim."""
-SLOW, CROWDED, AIMED = 20, 1.2, 8
-"""After SLOW iterations on eigenvalues within the factor CROWDED, as in a random graph, each takes
-AIMED walk steps. The walk steps needed stay about the same, and the work between them shrinks."""
 SINGLE_GAP, SINGLE_MASS, SINGLE_ACCURACY = 1e-8, 1e-14, 1e-6
 """float32 serves down to this coarse μ, least mass or diagonal, and relative error in μ."""
+SINGLE_CYCLE = 1e-11
+"""It serves the preconditioner, whose errors only cost iterations, down to this coarse μ."""
+UNDER, LIFTED = 0.98, 4
+"""Smoothing aims at this share of the residual allowed, and expects eliminations to raise it by
+this factor."""
 
 
 @dataclass(frozen=True)
@@ -115,25 +114,8 @@ def _leading(modes: Modes, count: int) -> Modes:
 
 def _steps(problem: Problem, hierarchy: Hierarchy | None, start: Array) -> Iterator[Modes]:
     if hierarchy is None:
-        return _wide_gap_steps(problem, start)
+        return wide_gap_steps(problem, start)
     return lobpcg(problem, start, multigrid_preconditioner(hierarchy, start.shape[1], start.dtype))
-
-
-def _wide_gap_steps(problem: Problem, start: Array) -> Iterator[Modes]:
-    def smoother(count: int, aim: float) -> Preconditioner:
-        damped = BULK / count, 2 - aim / problem.scale
-        return smoothing_preconditioner(problem, start.shape[1], start.dtype, count, damped, aim)
-
-    carry = problem.matrix.n_entries > LONG_ROWS * problem.n
-    steps = lobpcg(problem, start, smoother(2, 0.0), carry=carry)
-    for count, modes in enumerate(steps):
-        yield modes
-        if count >= SLOW and modes.values[-1] < CROWDED * modes.values[0] < problem.scale:
-            break
-    del steps  # and its blocks
-    aimed = smoother(AIMED, float(modes.values[0]))
-    # Its first estimate is the last one again, which would look like convergence.
-    yield from islice(lobpcg(problem, modes.vectors, aimed), 1, None)
 
 
 class _Run:
@@ -176,9 +158,13 @@ class _Run:
             return self._solution(block, block)
         self.skipped, hierarchy = hierarchy.split(width)
         self.hierarchy = replace(hierarchy, levels=[*self.skipped, *hierarchy.levels])
-        dtype = xp.float32 if single and np.all(lowest > SINGLE_GAP) else xp.float64
-        preconditioner = multigrid_preconditioner(hierarchy, width, dtype)
-        start = coarse_start(hierarchy, preconditioner, self.count if polish else 1, self.seed)
+        dtype, cycle_dtype = (
+            xp.float32 if single and np.all(lowest > least) else xp.float64
+            for least in (SINGLE_GAP, SINGLE_CYCLE)
+        )
+        preconditioner = multigrid_preconditioner(hierarchy, width, cycle_dtype)
+        rivalled = self.count if polish else 1
+        start = coarse_start(hierarchy, preconditioner, dtype, rivalled, self.seed)
         block = self._converge(lobpcg(hierarchy.finest, start, preconditioner), self.rough, None)
         if width > 1 and block.values[1] < TWINS * block.values[0]:
             block = next(lobpcg(hierarchy.finest, block.vectors, preconditioner))
@@ -188,9 +174,24 @@ class _Run:
     def _if_wide(self, width: int) -> Modes | None:
         """The block that walk steps alone settle, unless the gap turns out narrow."""
         problem, narrow = self.problem, NARROW * self.problem.scale
-        start = random_start(problem, width, problem.backend.xp.float32)
+        start = self._from_one_side(width)
+        if start is None:
+            start = random_start(problem, width, problem.backend.xp.float32)
         block = self._converge(_steps(problem, None, start), self.rough, None, unless_under=narrow)
         return block if block.values[0] >= narrow else None
+
+    def _from_one_side(self, width: int) -> Array | None:
+        """A start that is all but settled, if the graph is bipartite."""
+        if (side := folded(self.problem, 5 * width)) is None:
+            return None
+        run = _Run(side, self.count, self.tol, self.budget - self.iterations, self.seed)
+        steps = wide_gap_steps(side, random_start(side, width, side.backend.xp.float32))
+        try:  # its μ is about twice the whole graph's, and its relative errors half
+            block = run._converge(steps, self.rough / 2, None, 2 * NARROW * self.problem.scale)
+        except ConvergenceError as error:
+            block = error.partial.block
+        self.iterations += run.iterations
+        return side.unfolded(block)
 
     def _polished(
         self, problem: Problem, hierarchy: Hierarchy | None, block: Modes, polish: bool
@@ -214,19 +215,16 @@ class _Run:
 
     def _smoothed(self, hierarchy: Hierarchy, mode: Modes) -> Modes:
         """One vector with a settled value, brought to its residual by smoothing if that will do."""
-        problem, near = hierarchy.finest, self.tol * SMOOTHABLE / 2
-        if residual_shortfall(mode, 1, self.tol, problem.scale) > SMOOTHABLE:
+        problem, scale = hierarchy.finest, self.problem.scale
+        if residual_shortfall(mode, 1, self.tol, scale) > SMOOTHABLE:
+            near = self.tol * SMOOTHABLE / 2
             mode = self._converge(_steps(problem, hierarchy, mode.vectors), None, near)
-        for target in (near, self.tol):
-            shortfall = residual_shortfall(mode, 1, self.tol, problem.scale)
-            x = smooth(problem, float(mode.values[0]), mode.vectors, shortfall)
-            if self.skipped:  # the residual is on the kept vertices, and counts for more up there
-                x = smooth(self.problem, mode.values[0], self._unskipped(mode.values, x), 2)
-            problem = self.problem
-            mode = self._converge(_steps(problem, self.hierarchy, x), None, target)
-            if residual_shortfall(mode, 1, self.tol, problem.scale) <= 1:
-                break
-        return mode
+        value = float(mode.values[0])
+        target = UNDER * max(self.tol * value, ROUNDING * scale)
+        x = smooth(problem, value, mode.vectors, float(mode.residuals[0]) / target, target)
+        if self.skipped:  # the residual is on the kept vertices, and counts for more up there
+            x = smooth(self.problem, value, self._unskipped(mode.values, x), LIFTED, target)
+        return self._converge(_steps(self.problem, self.hierarchy, x), None, self.tol)
 
     def _unskipped(self, values: np.ndarray, vectors: Array) -> Array:
         """Eigenvectors taken up through the skipped eliminations, where the work then goes on."""

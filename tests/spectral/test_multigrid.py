@@ -11,7 +11,7 @@ from gpucluster.spectral.elimination import Elimination
 from gpucluster.spectral.hierarchy import build_hierarchy
 from gpucluster.spectral.multigrid import multigrid_preconditioner
 from gpucluster.spectral.problem import Problem
-from gpucluster.spectral.solve import SLOW
+from gpucluster.spectral.wide import SLOW
 from tests import cases
 
 

@@ -1,0 +1,48 @@
+"""LOBPCG preconditioned by walk steps alone, which is enough where the gap is wide."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+
+from ..backend import Array
+from .lobpcg import Preconditioner, lobpcg
+from .problem import Modes, Problem
+from .smoothing import smoothing_preconditioner
+
+LONG_ROWS = 8
+"""With more entries a row, a sparse product costs more than combining blocks does."""
+PLAIN, PLAIN_FROM = 2, 0.1
+"""An iteration takes this many walk steps, which damp all that lies this far above 0."""
+SLOW, CROWDED = 20, 1.2
+"""After SLOW iterations on eigenvalues within the factor CROWDED, as in a random graph, the steps
+are aimed at them. About as many are needed, and the work between them shrinks."""
+AIMED, AIMED_FROM = 12, 0.04
+"""An iteration then takes m ≤ AIMED steps, which damp all but the lowest share AIMED_FROM / m of
+the spectrum above their aim."""
+BLOWN_UP = 12
+"""They may blow up the rounding errors along the constant vector by e to this power."""
+
+
+def wide_gap_steps(problem: Problem, start: Array) -> Iterator[Modes]:
+    def smoother(count: int, aim: float, least: float) -> Preconditioner:
+        damped = least, 2 - aim / problem.scale
+        return smoothing_preconditioner(problem, start.shape[1], start.dtype, count, damped, aim)
+
+    carry = problem.matrix.n_entries > LONG_ROWS * problem.n
+    steps = lobpcg(problem, start, smoother(PLAIN, 0.0, PLAIN_FROM), carry=carry)
+    for done, modes in enumerate(steps):
+        yield modes
+        aim = float(modes.values[0])
+        crowded = done >= SLOW and modes.values[-1] < CROWDED * aim
+        if crowded and (count := _aimed_steps(aim / problem.scale)) > PLAIN:
+            break
+    del steps  # and its blocks
+    aimed = smoother(count, aim, AIMED_FROM * (2 - aim / problem.scale) / count)
+    # Its first estimate is the last one again, which would look like convergence.
+    yield from islice(lobpcg(problem, modes.vectors, aimed), 1, None)
+
+
+def _aimed_steps(aim: float) -> int:
+    """A Chebyshev polynomial on the spectrum from ``aim`` to 2 grows by this much a degree at 0."""
+    growth = math.acosh((2 + aim) / max(2 - aim, 1e-9))
+    return int(BLOWN_UP / max(growth, BLOWN_UP / AIMED))
