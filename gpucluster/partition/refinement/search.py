@@ -107,9 +107,9 @@ class _Search:
         return min(best, self.after_moves(start), key=self.cost)
 
     def turn(self, split: Split, number: int) -> Split:
-        """A flow where the boundary is narrow, and a multilevel cycle where that is affordable."""
+        """A flow where the boundary is narrow, and a multilevel cycle where that is no help."""
         given, multilevel = split, partial(cycle, seed=TURNS * self.seed + number)
-        if self.small or (self.everywhere(split) and not self.large):
+        if self.everywhere(split) and not self.large:
             split = self.in_band(split, multilevel, np.inf)
         if not self.everywhere(split):
             split = self.in_band(split, flow_side, WIDER * self.width)
