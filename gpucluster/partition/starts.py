@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..backend import Array, concurrently
+from ..backend import Array
 from ..graph.layout import Layout
 from ..graph.rules import weight_range
 from ..spectral.solve import Solution
 from .balance import Balance
 from .candidates import Candidate, candidates, dangling_clusters
+from .fresh import fresh_sides
 from .refinement.bridges import best_bridge
 from .refinement.exact import EXACT
-from .refinement.multilevel import fresh_side
 from .refinement.overlay import COMBINED
 from .refinement.search import SMALL
 from .sweep import Sweep
@@ -31,8 +31,6 @@ CROWDED = 1.05
 """If all the known eigenvalues are within this factor, the best mixture may need unknown ones."""
 BINDING = 1.1
 """``min_share`` has ruled out the sweep's own cut if it raises the conductance by this factor."""
-TWICE = 4_000_000
-"""Under ``min_share``, a graph with up to this many entries is coarsened afresh twice at once."""
 
 
 def starting_sides(
@@ -60,7 +58,7 @@ def starting_sides(
             conductance, side = bridge_of(layout, balance, to_host)
             sides += [side] if conductance < BETTER * to_beat else []
             doubtful = doubtful and not conductance < min(TIGHT, to_beat)
-    return sides + _fresh_sides(balance, seed) if doubtful else sides
+    return sides + fresh_sides(layout, balance, to_host, seed) if doubtful else sides
 
 
 def bridge_of(
@@ -104,10 +102,3 @@ def _ranked(layout: Layout, solution: Solution, swept: Sweep, balance: Balance) 
     found += candidates(layout, solution, balance, WITHIN * swept.conductance)
     distinct = {float(f"{candidate.conductance:.8g}"): candidate for candidate in reversed(found)}
     return [distinct[conductance] for conductance in sorted(distinct)]
-
-
-def _fresh_sides(balance: Balance, seed: int) -> list[np.ndarray]:
-    """Sides found on the graph itself, by coarsening it."""
-    level, entries = balance.level, balance.level.matrix.n_entries
-    seeds = range(seed, seed + (2 if balance.share and entries <= TWICE else 1))
-    return concurrently(lambda seed: fresh_side(level, balance.bounds, seed), seeds, entries)

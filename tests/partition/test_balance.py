@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -145,3 +146,16 @@ def test_the_share_is_met_on_sparse_random_graphs(seed, n, min_share, balance):
     cut = spectral_cut(matrix, min_share=min_share, balance=balance)
     assert share(matrix, cut, balance) >= min_share - 1e-12
     assert cut.weight == pytest.approx(matrix[cut.mask][:, ~cut.mask].sum())
+
+
+@pytest.mark.parametrize("balance", ["volume", "vertices"])
+def test_an_even_cut_of_a_large_mesh_whose_eigenvectors_see_only_its_annexes(backend, balance):
+    """Five annexes hang on a field by one edge each. A slit leaves 30 edges across its middle."""
+    field = scipy.sparse.triu(generators.grid(300, 300).to_scipy())
+    slit = (field.row // 300 == 149) & (field.col // 300 == 150) & (field.row % 300 >= 30)
+    field = scipy.sparse.coo_array((~slit * 1.0, field.coords), field.shape)
+    annex = scipy.sparse.triu(generators.grid(50, 50).to_scipy())
+    matrix = scipy.sparse.block_diag([field, *[annex] * 5], format="lil")
+    matrix[[0, 299, 89_700, 89_999, 150], 90_000 + 2_500 * np.arange(5)] = 1
+    cut = spectral_cut(matrix + matrix.T, min_share=0.48, balance=balance, backend=backend)
+    assert cut.weight == 30
