@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import CPU, Array, backend_of, concurrently, to_host
+from ..backend import CPU, Array, backend_of, kernel, to_host
 from ..errors import InputError
-from .hashing import PIECE, factorize, integer_prints, text_order, text_prints
+from .hashing import factorize, integer_prints, text_order, text_prints
 from .names import Names
 from .rows import index_dtype
 
@@ -25,9 +25,10 @@ def as_array(values: Any) -> Array:
     if on_device(values):
         return backend_of(values).xp.asarray(values)
     try:
-        return np.asarray(values.filled(0) if hasattr(values, "filled") else values)
+        array = np.asarray(values.filled(0) if hasattr(values, "filled") else values)
     except (ValueError, TypeError) as error:
         raise InputError(f"This is no array of numbers ({error}).") from error
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
 
 
 def objects(values: Any) -> np.ndarray:
@@ -120,11 +121,18 @@ def _number_by_table(u: Array, v: Array, low: int, high: int) -> tuple[Names, Ar
     if base:
         u, v = (np.subtract(ends, base, dtype=np.int64) for ends in (u, v))
     present = np.zeros(high - base + 1, bool)
-    concurrently(lambda ends: present.__setitem__(ends, True), (u, v))
+    _mark(len(u), u, v, present)
     if present.all():
         return Names(range(base, high + 1)), u, v
     row = CPU.offsets(present, index_dtype(len(present)))
-    return Names(np.flatnonzero(present) + base), *_looked_up(row, u, v)
+    return Names(np.flatnonzero(present) + base), CPU.xp.take(row, u), CPU.xp.take(row, v)
+
+
+@kernel
+def _mark(k: int, u: Array, v: Array, present: Array) -> None:
+    """Looking first spares the threads from taking each other's cache lines."""
+    if not (present[u[k]] & present[v[k]]):
+        present[u[k]] = present[v[k]] = True
 
 
 def _number_integers(u: Array, v: Array) -> tuple[Names, Array, Array]:
@@ -157,20 +165,8 @@ def _renumbered(numbers: np.ndarray, order: Any) -> tuple[Array, Array]:
     """The two halves of ``numbers``, counted in this order."""
     row = np.empty(len(order), index_dtype(len(order)))
     row[order] = np.arange(len(order))
-    return _looked_up(row, *np.split(numbers, 2))
-
-
-def _looked_up(table: np.ndarray, u: np.ndarray, v: np.ndarray) -> tuple[Array, Array]:
-    """``table[u], table[v]``, a piece at a time, since NumPy first widens a whole index."""
-    out = np.empty((2, len(u)), table.dtype)
-
-    def look_up(start: int) -> None:
-        piece = slice(start, start + PIECE)
-        for ends, rows in zip((u, v), out, strict=True):
-            table.take(ends[piece], out=rows[piece], mode="clip")
-
-    concurrently(look_up, range(0, len(u), PIECE))
-    return out[0], out[1]
+    u, v = np.split(CPU.xp.take(row, numbers), 2)
+    return u, v
 
 
 def _number_by_dict(u: Any, v: Any) -> tuple[Names, Array, Array]:

@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[2]
 
 HOST_ONLY = {
     "gpucluster.backend.cpu_sparse.gather",
+    "gpucluster.graph.ids._mark",
     "gpucluster.graph.layout._sort_window",
     "gpucluster.graph.neighbours._keep_nearest",
     "gpucluster.partition.refinement.overlay._vote",

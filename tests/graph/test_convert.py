@@ -191,3 +191,13 @@ def test_a_networkx_view_is_read_like_its_copy(kind):
     hidden = [(0, 1, 0), (2, 0, 1)] if graph.is_multigraph() else [(0, 1)]
     expected = {(0, 2): 4 if graph.is_multigraph() else 5, (1, 2): 3, (2, 3): 6}
     assert edges(as_graph(nx.restricted_view(graph, [], hidden))) == expected
+
+
+@pytest.mark.parametrize("dtype", [">i4", ">i8", ">u2", ">f4"])
+@pytest.mark.parametrize("stride", [1, 2])
+def test_big_endian_columns_as_binary_files_hold_them(dtype, stride):
+    ring = stride * np.arange(6000)
+    columns = (column.astype(dtype) for column in (ring, np.roll(ring, 1), 1 + ring % 3))
+    graph = Graph.from_edges(*columns)
+    assert (graph.names.tolist(), graph.n_edges) == (ring.tolist(), 6000)
+    assert graph.to_scipy().sum() == 2 * 12_000
