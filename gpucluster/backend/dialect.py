@@ -20,6 +20,9 @@ CONSTANT = -1
 int64: Callable[[Any], Any] = np.int64
 """The cast that widens an index. Under this name, a type checker lets it mix with ``int``."""
 
+ENTRIES_AHEAD = 192
+"""How many entries ahead a scattered neighbour is fetched. Fewer leave the memory idle."""
+
 _HELPERS: set[Callable[..., Any]] = set()
 _UNROLLED: set[Callable[..., Any]] = set()
 
@@ -72,3 +75,9 @@ def read_ahead(indices: Any, weights: Any, entry: Any) -> None:
     prefetch(indices, entry + 512)
     prefetch(weights, entry + 256)
     prefetch(weights, entry + 264)
+
+
+@helper
+def fetch_neighbour(array: Any, indices: Any, entry: Any) -> None:
+    """Hint that ``array`` is being read at each entry's column in turn."""
+    prefetch(array, indices[min(int64(entry) + ENTRIES_AHEAD, int64(indices.shape[0]) - 1)])

@@ -5,7 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, Progress, backend_of, int64, kernel, read_ahead, to_host
+from ..backend import (
+    Array,
+    Progress,
+    backend_of,
+    fetch_neighbour,
+    int64,
+    kernel,
+    prefetch,
+    read_ahead,
+    to_host,
+)
 from ..errors import InputError
 from ..graph import Graph, borrow_graph
 from ..graph.layout import Layout, plain_layout
@@ -104,7 +114,9 @@ def _change_in_cut(
 ) -> None:
     total = 0.0
     read_ahead(indices, weights, indptr[i])
+    prefetch(out, rank[i])
     for p in range(indptr[i], indptr[i + 1]):
+        fetch_neighbour(rank, indices, p)
         total += min(weights[p], cap) * (2 * int64(rank[indices[p]] > rank[i]) - 1)
     out[rank[i]] = total
 

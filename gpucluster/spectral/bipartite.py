@@ -15,13 +15,13 @@ from ..backend import (
     Csr,
     backend_of,
     block_kernel,
+    fetch_neighbour,
     int64,
     kernel,
-    prefetch,
     read_ahead,
 )
 from ..graph.rows import induced, positions
-from .laplacian import ENTRIES_AHEAD, Laplacian, in_single
+from .laplacian import Laplacian, in_single
 from .problem import Modes, Problem
 
 DEEPEST = 40
@@ -141,10 +141,10 @@ def _average(
     if i < x.shape[0]:
         out[i, c] = x[i, c]
         return
-    start, last = int64(indptr[i]), int64(indices.shape[0]) - 1
+    start = int64(indptr[i])
     read_ahead(indices, weights, start)
-    total = x[indices[start], c] * weights[start]
-    for p in range(start + 1, indptr[i + 1]):
-        prefetch(x, indices[min(p + ENTRIES_AHEAD, last)])
+    total = x[0, c] - x[0, c]
+    for p in range(start, indptr[i + 1]):
+        fetch_neighbour(x, indices, p)
         total += x[indices[p], c] * weights[p]
     out[i, c] = total * inverse[i]

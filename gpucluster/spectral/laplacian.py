@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..backend import (
+    ENTRIES_AHEAD,
     Array,
     Column,
     Csr,
@@ -21,7 +22,7 @@ from ..graph.rows import row_lengths
 RUN = 256
 """Long rows are summed beforehand in runs of this many entries, a power of two. Otherwise a GPU
 would wait for the one thread that has a hub's row."""
-ROWS_AHEAD, ENTRIES_AHEAD, SCATTERED = 20_000, 96, 50_000
+ROWS_AHEAD, SCATTERED = 20_000, 50_000
 """A product fetches x this many rows ahead, past the next breadth-first layer. In a row whose
 neighbours are SCATTERED further than that, it fetches the neighbours to come instead."""
 
