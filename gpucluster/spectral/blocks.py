@@ -34,12 +34,13 @@ def _residual(
     weights: Array,
     shift: Array,
     runs: Array,
+    fetched: int,
     x: Array,
     mass: Array,
     values: Array,
     out: Array,
 ) -> None:
-    product = differences(i, c, indptr, indices, weights, shift, runs, x)
+    product = differences(i, c, indptr, indices, weights, shift, runs, fetched, x)
     out[i, c] = product - x[i, c] * values[0, c] * mass[i]
 
 
@@ -52,10 +53,11 @@ def _product(
     weights: Array,
     shift: Array,
     runs: Array,
+    fetched: int,
     x: Array,
     out: Array,
 ) -> None:
-    out[i, c] = differences(i, c, indptr, indices, weights, shift, runs, x)
+    out[i, c] = differences(i, c, indptr, indices, weights, shift, runs, fetched, x)
 
 
 def product(problem: Problem, x: Array, out: Array) -> None:

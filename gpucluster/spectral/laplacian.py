@@ -22,9 +22,12 @@ from ..graph.rows import row_lengths
 RUN = 256
 """Long rows are summed beforehand in runs of this many entries, a power of two. Otherwise a GPU
 would wait for the one thread that has a hub's row."""
-ROWS_AHEAD, SCATTERED = 20_000, 50_000
-"""A product fetches x this many rows ahead, past the next breadth-first layer. In a row whose
-neighbours are SCATTERED further than that, it fetches the neighbours to come instead."""
+ROWS_AHEAD = 20_000
+"""A product fetches x this many rows ahead, past the next breadth-first layer."""
+SCATTERED = 0.02
+"""If this share of the neighbours lie further off than that, it fetches each neighbour too."""
+CACHED = 2**20
+"""A block of fewer bytes stays in the cache without any of that."""
 
 
 class Laplacian:
@@ -40,11 +43,25 @@ class Laplacian:
         """What :func:`differences` takes after i and c. They hold for x as it is now."""
         backend = backend_of(x)
         matrix = self._single if x.dtype == backend.xp.float32 else self._matrix
+        fetched = matrix.n_entries - ENTRIES_AHEAD if self._fetches(x) else 0
         if self._owners is None:
-            return *matrix, shift, x, x
+            return *matrix, shift, x, fetched, x
         runs = backend.empty((self._owners.shape[0], x.shape[1]), x.dtype)
-        _sum_run(runs.shape[0], *matrix, self._owners, x, runs)
-        return *matrix, shift, runs, x
+        _sum_run(runs.shape[0], *matrix, self._owners, fetched, x, runs)
+        return *matrix, shift, runs, fetched, x
+
+    def _fetches(self, x: Array) -> bool:
+        """Whether to fetch each neighbour ahead. For a narrow block that pays even on a mesh."""
+        if not backend_of(x).wants_locality or x.nbytes < CACHED:
+            return False
+        return 1 < x.shape[1] < 16 or self._is_scattered
+
+    @cached_property
+    def _is_scattered(self) -> bool:
+        indptr, indices, _ = self._matrix
+        entries = np.arange(0, len(indices), len(indices) // 499 + 1, indptr.dtype)
+        distances = np.abs(indices[entries] - np.searchsorted(indptr, entries))
+        return np.count_nonzero(distances > ROWS_AHEAD) > SCATTERED * len(entries)
 
     @cached_property
     def _single(self) -> Csr:
@@ -70,9 +87,13 @@ def differences(
     weights: Array,
     shift: Array,
     runs: Array,
+    fetched: int,
     x: Array,
 ) -> Any:
-    """Row i of (L + S)x. Summing w·(xᵢ − xⱼ) keeps the digits that d·xᵢ − Σw·xⱼ would cancel."""
+    """Row i of (L + S)x. Summing w·(xᵢ − xⱼ) keeps the digits that d·xᵢ − Σw·xⱼ would cancel.
+
+    Neighbours are fetched ahead up to the entry ``fetched``.
+    """
     start, end = int64(indptr[i]), int64(indptr[i + 1])
     prefetch(x, i + ROWS_AHEAD)
     own = x[i, c]
@@ -81,7 +102,7 @@ def differences(
         total += runs[start // RUN, c]
         start += RUN
     read_ahead(indices, weights, start)
-    if _is_scattered(i, end, indices):
+    if end < fetched:
         for p in range(start, end):
             prefetch(x, indices[p + ENTRIES_AHEAD])
             total += (own - x[indices[p], c]) * weights[p]
@@ -89,14 +110,6 @@ def differences(
         for p in range(start, end):
             total += (own - x[indices[p], c]) * weights[p]
     return total
-
-
-@helper
-def _is_scattered(i: int, end: int, indices: Array) -> Any:
-    """Whether entries follow ``end``, and the first lies far from row i, on either side."""
-    if end >= indices.shape[0] - ENTRIES_AHEAD:
-        return False
-    return np.uint64(indices[end] - i + SCATTERED) > np.uint64(2 * SCATTERED)
 
 
 @block_kernel
@@ -107,6 +120,7 @@ def _sum_run(
     indices: Array,
     weights: Array,
     owners: Array,
+    fetched: int,
     x: Array,
     out: Array,
 ) -> None:
@@ -115,7 +129,7 @@ def _sum_run(
     i = int64(owners[r])
     start = r * RUN + indptr[i] % RUN
     if start + RUN <= indptr[i + 1]:
-        if _is_scattered(i, start + RUN, indices):
+        if start + RUN < fetched:
             for p in range(start, start + RUN):
                 prefetch(x, indices[p + ENTRIES_AHEAD])
         own = x[i, c]

@@ -120,11 +120,12 @@ def _remainder(
     weights: Array,
     shift: Array,
     runs: Array,
+    fetched: int,
     x: Array,
     b: Array,
     out: Array,
 ) -> None:
-    out[i, c] = b[i, c] - differences(i, c, indptr, indices, weights, shift, runs, x)
+    out[i, c] = b[i, c] - differences(i, c, indptr, indices, weights, shift, runs, fetched, x)
 
 
 @block_kernel

@@ -52,13 +52,14 @@ def relax(
     weights: Array,
     shift: Array,
     runs: Array,
+    fetched: int,
     x: Array,
     step: Array,
     length: float,
     b: Array,
     out: Array,
 ) -> None:
-    remainder = b[i, c] - differences(i, c, indptr, indices, weights, shift, runs, x)
+    remainder = b[i, c] - differences(i, c, indptr, indices, weights, shift, runs, fetched, x)
     out[i, c] = x[i, c] + remainder * (step[i] * length)
 
 
@@ -95,11 +96,12 @@ def _step(
     weights: Array,
     shift: Array,
     runs: Array,
+    fetched: int,
     x: Array,
     inverse: Array,
     momentum: float,
     length: float,
     previous: Array,
 ) -> None:
-    drift = differences(i, c, indptr, indices, weights, shift, runs, x) * inverse[i]
+    drift = differences(i, c, indptr, indices, weights, shift, runs, fetched, x) * inverse[i]
     previous[i, c] = x[i, c] + (x[i, c] - previous[i, c]) * momentum - drift * length

@@ -123,9 +123,10 @@ def lazy_step(
     weights: Array,
     shift: Array,
     runs: Array,
+    fetched: int,
     x: Array,
     degree: Array,
     out: Array,
 ) -> None:
-    drift = differences(i, c, indptr, indices, weights, shift, runs, x)
+    drift = differences(i, c, indptr, indices, weights, shift, runs, fetched, x)
     out[i, c] = x[i, c] - drift / (2 * degree[i])
