@@ -15,6 +15,9 @@ INDEPENDENT = 0.5
 """A direction whose squared length is under this power of the precision is only rounding error."""
 CANCELLED = 0.4
 """Squared lengths that cancel down to this power of the precision are computed afresh."""
+OFF_CENTRE, CENTRINGS = 10, 3
+"""A start whose squared mean is more times its variance is centred first, up to this often. The
+iteration takes x to have no mean, and what rounding leaves of a large one would derail it."""
 
 
 @dataclass(frozen=True)
@@ -88,11 +91,16 @@ def lobpcg(
 
 def rayleigh_ritz(problem: Problem, w: Array, lw: Array) -> tuple[np.ndarray, ...]:
     """The best estimates in the span of w alone: their values, their coefficients over [x p w],
-    and the means that are to be taken out of w. ``lw`` is set to (L + S)w."""
+    and the means that are to be taken out of w. ``lw`` is set to (L + S)w, and w may shift."""
     width = w.shape[1]
-    product(problem, w, lw)
-    stiffness, overlap, mean = _centred_gram(problem, w, w, w, lw)
-    stiffness, overlap = stiffness[2 * width :], overlap[2 * width :]
+    for _ in range(CENTRINGS):
+        product(problem, w, lw)
+        stiffness, overlap, mean = _centred_gram(problem, w, w, w, lw)
+        stiffness, overlap = stiffness[2 * width :], overlap[2 * width :]
+        if np.all(mean**2 <= OFF_CENTRE * np.diag(overlap)):
+            break
+        w -= problem.backend.asarray(mean, w.dtype)
+        mean = 0 * mean
     basis = _orthonormal(overlap)
     best = basis @ np.linalg.eigh(basis.T @ stiffness @ basis)[1]
     values = np.einsum("ij,ij->j", best, stiffness @ best)
