@@ -26,7 +26,9 @@ def prepared(graph):
 def test_the_start_is_near_its_centre_where_clusters_dangle_from_a_random_graph(seed):
     rng = np.random.default_rng(seed)
     u, v = rng.integers(20_000, size=(2, 100_000))
-    graph = gpucluster.Graph.from_edges(u, v, rng.pareto(0.8, len(u))).largest_component()
+    weights = np.ones(len(u))
+    weights[:6] = 1e6 * rng.uniform(1, 30, 6)  # each of these pairs is a cluster
+    graph = gpucluster.Graph.from_edges(u, v, weights).largest_component()
     problem, hierarchy, cycle = prepared(graph)
     start = coarse_start(hierarchy, cycle, np.float32, 1, 0).astype(float)
     pi = problem.mass / problem.total_mass
