@@ -25,8 +25,6 @@ SOLVERS = ("auto", "lobpcg", "power")
 BUDGET = {"auto": 2_000, "lobpcg": 2_000, "power": 20_000}
 DENSE = 300
 """Problems this small go to LAPACK."""
-ROUNDED = (40, 16), (16, 8), (0, 4)
-"""A block wider than the first of a pair is widened to a multiple of the second, for SIMD."""
 SMALL_TOL = 1e-6
 """The default tolerance on problems that small, where digits cost nothing."""
 NARROW = 0.02
@@ -99,7 +97,7 @@ def solve(
     to judge. Without ``polish`` only that is asked, and the vectors may be float32.
     ``settings.tol`` overrides ``tol``. A :class:`ConvergenceError` carries the last ``Solution``.
     """
-    lanes = next(lanes for least, lanes in ROUNDED if count + spare > least)
+    lanes = 4 if count + spare <= 8 else 16  # a part of a SIMD vector costs as much as the whole
     width = min(-(-(count + spare) // lanes) * lanes, problem.n_modes)
     if settings.solver == "auto" and problem.n <= max(DENSE, 5 * width):
         modes = dense_modes(problem)
