@@ -190,7 +190,6 @@ def fix_signs(vectors: Array, ids: Array) -> Array:
     between its two ends.
     """
     xp = backend_of(vectors).xp
-    size = xp.abs(vectors)
-    large = size > 0.4 * xp.max(size, axis=0)
-    first = xp.argmin(xp.where(large, ids[:, None], ids.shape[0]), axis=0)
-    return vectors * xp.sign(xp.take_along_axis(vectors, first[None, :], axis=0))
+    sizes = (xp.abs(vectors[:, k]) for k in range(vectors.shape[1]))
+    first = [xp.argmin(xp.where(size > 0.4 * xp.max(size), ids, ids.shape[0])) for size in sizes]
+    return vectors * xp.sign(xp.take_along_axis(vectors, xp.stack(first)[None, :], axis=0))
