@@ -5,7 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
-from ...backend import CPU, Array, Csr, host_loop, int64, mix, read_ahead
+from ...backend import (
+    CPU,
+    ENTRIES_AHEAD,
+    Array,
+    Csr,
+    fetch_neighbour,
+    host_loop,
+    int64,
+    mix,
+    prefetch,
+    read_ahead,
+)
 
 GROWTH = 4.0
 """By how much a cluster may grow from one level to the next. Less gives more levels to move on."""
@@ -129,6 +140,11 @@ def _join(
         count = 0
         read_ahead(indices, weights, indptr[i])
         for p in range(indptr[i], indptr[i + 1]):
+            fetch_neighbour(cluster, indices, p)
+            soon = cluster[indices[min(p + ENTRIES_AHEAD // 4, indices.shape[0] - 1)]]
+            prefetch(tie, soon)
+            prefetch(size, soon)
+            prefetch(labels, soon)
             c = cluster[indices[p]]
             met[count] = c  # kept only if it is new: a branch here could not be predicted
             count += int64(tie[c] == 0)
