@@ -16,9 +16,10 @@ def metis_bisection(matrix):
     return pymetis.part_graph(2, rows, vweights=degree.astype(np.int64), **options).edge_cuts
 
 
-def from_edges(u, v):
-    matrix = scipy.sparse.coo_array((np.ones(len(u)), (u, v)), (max(u.max(), v.max()) + 1,) * 2)
-    return scipy.sparse.csr_array(matrix.maximum(matrix.T))
+def from_edges(u, v, w=None):
+    entries = np.ones(len(u)) if w is None else w, (u, v)
+    matrix = scipy.sparse.coo_array(entries, (max(u.max(), v.max()) + 1,) * 2).tocsr()
+    return matrix.maximum(matrix.T)
 
 
 def read_columns(path):

@@ -18,7 +18,8 @@ from .graph.layout import fast_layout
 from .graph.names import Names
 from .spectral.eigen import fix_signs
 from .spectral.problem import Problem
-from .spectral.solve import Settings, solve
+from .spectral.settings import Settings
+from .spectral.solve import solve
 
 METHODS = ("tracemin", "tracemin_pcg", "tracemin_lu", "lanczos", "lobpcg")
 

@@ -14,18 +14,13 @@ import scipy.sparse
 
 import gpucluster
 
-from .. import graphs, megabytes, ours, peer, speedup
+from .. import graphs, megabytes, ours, peer, speedup, usual
 from ..measure import isolated
 
 PEERS = ("pandas", "pyarrow", "networkx", "networkit")
 EDGES_PER_VERTEX = 10
 MARKUP_SHARE = 300
 """GML, GraphML and Pajek are timed on a graph this many times smaller."""
-
-
-def symmetric(u, v, w, n):
-    matrix = scipy.sparse.coo_array((np.ones(len(u)) if w is None else w, (u, v)), (n, n)).tocsr()
-    return matrix.maximum(matrix.T).nnz
 
 
 def from_frame(frame):
@@ -36,7 +31,7 @@ def from_frame(frame):
         u, v = u.to_numpy(np.int32), v.to_numpy(np.int32)
     else:
         u, v = pd.factorize(pd.concat([u, v]))[0].astype(np.int32).reshape(2, -1)
-    return symmetric(u, v, w, max(u.max(), v.max()) + 1)
+    return usual.from_edges(u, v, w).nnz
 
 
 def by_pandas(path):

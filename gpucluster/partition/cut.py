@@ -12,7 +12,8 @@ from ..graph.layout import Layout, fast_layout, plain_layout
 from ..graph.rows import spread
 from ..spectral.eigen import GAP_TOL
 from ..spectral.problem import Problem
-from ..spectral.solve import Settings, Solution, solve
+from ..spectral.settings import Settings
+from ..spectral.solve import Solution, solve
 from .balance import Balance
 from .boundary import measure
 from .refinement.search import refined

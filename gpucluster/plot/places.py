@@ -11,7 +11,8 @@ from ..graph.ids import as_array
 from ..graph.layout import RENUMBER_FROM, fast_layout
 from ..spectral.eigen import fix_signs
 from ..spectral.problem import Problem
-from ..spectral.solve import Settings, solve
+from ..spectral.settings import Settings
+from ..spectral.solve import solve
 
 TOL = 0.5
 """The eye needs only rough eigenvectors."""

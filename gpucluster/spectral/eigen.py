@@ -12,7 +12,8 @@ from ..graph import Graph, borrow_graph
 from ..graph.layout import Layout, fast_layout
 from ..graph.rows import spread
 from .problem import Modes, Problem
-from .solve import Settings, Solution, solve
+from .settings import Settings
+from .solve import Solution, block_width, solve
 
 GAP_TOL = 0.1
 """The default ``tol`` where only the gap matters: it gives the gap to 0.1%."""
@@ -129,7 +130,8 @@ def _eigenpairs(
             raise ConvergenceError(failure, result(modes, iterations))
         return result(modes, iterations)
 
-    return graph.compute(job, backend=backend, threads=threads, progress=progress, vectors=10 * k)
+    vectors = 10 * block_width(k + 2)
+    return graph.compute(job, backend=backend, threads=threads, progress=progress, vectors=vectors)
 
 
 def _walk_modes(

@@ -59,9 +59,9 @@ class Laplacian:
     @cached_property
     def _is_scattered(self) -> bool:
         indptr, indices, _ = self._matrix
-        entries = np.arange(0, len(indices), len(indices) // 499 + 1, indptr.dtype)
+        entries = np.arange(0, len(indices), len(indices) // 499 + 1, dtype=indptr.dtype)
         distances = np.abs(indices[entries] - np.searchsorted(indptr, entries))
-        return np.count_nonzero(distances > ROWS_AHEAD) > SCATTERED * len(entries)
+        return int(np.count_nonzero(distances > ROWS_AHEAD)) > SCATTERED * len(entries)
 
     @cached_property
     def _single(self) -> Csr:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
 
 import numpy as np
 
 from ..backend import Array, report
-from ..errors import ConvergenceError, InputError
+from ..errors import ConvergenceError
 from .bipartite import folded
 from .dense import dense_modes
 from .elimination import Elimination
@@ -16,13 +15,12 @@ from .lobpcg import lobpcg
 from .multigrid import multigrid_preconditioner
 from .power import power_iteration
 from .problem import Modes, Problem
+from .settings import Settings
 from .smoothing import SMOOTHABLE, smooth
 from .start import coarse_start, random_start
 from .stopping import ROUNDING, residual_shortfall, value_shortfall
 from .wide import wide_gap_steps
 
-SOLVERS = ("auto", "lobpcg", "power")
-BUDGET = {"auto": 2_000, "lobpcg": 2_000, "power": 20_000}
 DENSE = 300
 """Problems this small go to LAPACK."""
 SMALL_TOL = 1e-6
@@ -45,31 +43,6 @@ SINGLE_CYCLE = 1e-11
 UNDER, LIFTED = 0.98, 4
 """Smoothing aims at this share of the residual allowed, and expects eliminations to raise it by
 this factor."""
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The options of whatever solves."""
-
-    solver: str = "auto"
-    tol: float | None = None
-    max_iter: int | None = None
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        if self.solver not in SOLVERS:
-            raise InputError(f"solver must be one of {', '.join(SOLVERS)}, not {self.solver!r}.")
-        if self.tol is not None and not (isinstance(self.tol, Real) and 0 < float(self.tol) < 1):
-            raise InputError(f"tol must be a number between 0 and 1, not {self.tol!r}.")
-        if self.max_iter is not None and not (
-            isinstance(self.max_iter, Integral) and self.max_iter >= 1
-        ):
-            raise InputError(
-                f"max_iter must be a whole number of at least 1, not {self.max_iter!r}."
-            )
-        if not isinstance(self.seed, Integral):
-            raise InputError(f"seed must be a whole number, not {self.seed!r}.")
-        object.__setattr__(self, "seed", int(self.seed))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,16 +70,21 @@ def solve(
     to judge. Without ``polish`` only that is asked, and the vectors may be float32.
     ``settings.tol`` overrides ``tol``. A :class:`ConvergenceError` carries the last ``Solution``.
     """
-    lanes = 4 if count + spare <= 8 else 16  # a part of a SIMD vector costs as much as the whole
-    width = min(-(-(count + spare) // lanes) * lanes, problem.n_modes)
+    width = min(block_width(count + spare), problem.n_modes)
     if settings.solver == "auto" and problem.n <= max(DENSE, 5 * width):
         modes = dense_modes(problem)
         block = _leading(modes, width)
         block = replace(block, vectors=problem.backend.asarray(np.ascontiguousarray(block.vectors)))
         return Solution(_leading(block, count), block, 0)
     tol = settings.tol or (min(tol, SMALL_TOL) if problem.n <= DENSE else tol)
-    run = _Run(problem, count, tol, settings.max_iter or BUDGET[settings.solver], settings.seed)
+    run = _Run(problem, count, tol, settings.budget, settings.seed)
     return run.power(width) if settings.solver == "power" else run.lobpcg(width, polish)
+
+
+def block_width(least: int) -> int:
+    """4, 8 or a multiple of 16, since a part of a SIMD vector costs as much as the whole."""
+    lanes = 4 if least <= 8 else 16
+    return -(-least // lanes) * lanes
 
 
 def _leading(modes: Modes, count: int) -> Modes:

@@ -18,7 +18,8 @@ from ..partition.cut import cut_of_solution
 from ..partition.sides import require_two_sides
 from ..spectral.eigen import GAP_TOL
 from ..spectral.problem import Problem
-from ..spectral.solve import Settings, solve
+from ..spectral.settings import Settings
+from ..spectral.solve import solve
 from .exact import exact_mixing
 from .measured import measured_mixing
 

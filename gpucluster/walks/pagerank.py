@@ -12,7 +12,7 @@ from ..graph import Graph, borrow_graph
 from ..graph.layout import fast_layout
 from ..graph.rows import dense
 from ..spectral.problem import Problem
-from ..spectral.solve import Settings
+from ..spectral.settings import Settings
 from ..spectral.walk import start_distribution
 from .resolvent import Resolvent
 

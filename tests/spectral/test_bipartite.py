@@ -7,7 +7,8 @@ import gpucluster
 from gpucluster.graph.layout import plain_layout
 from gpucluster.spectral.bipartite import folded
 from gpucluster.spectral.problem import Problem
-from gpucluster.spectral.solve import Settings, solve
+from gpucluster.spectral.settings import Settings
+from gpucluster.spectral.solve import solve
 from tests import cases
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...backend import Progress
 from ...errors import InputError
 from ...graph import Graph, borrow_graph
-from ...spectral.solve import Settings
+from ...spectral.settings import Settings
 from .embedding import FEWEST, affordable
 from .result import Clustering
 from .sharing import Clusterer

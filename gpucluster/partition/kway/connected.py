@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...backend import Array, concurrently, report
-from ...spectral.solve import Settings
+from ...spectral.settings import Settings
 from .dangling import is_ragged, marks_trees, speck_share
 from .embedding import Embedding, embed, fits_host
 from .fragments import without_fragments

@@ -8,7 +8,8 @@ import numpy as np
 from ...backend import Array, to_host
 from ...errors import ConvergenceError
 from ...spectral.problem import Modes, Problem
-from ...spectral.solve import Settings, solve
+from ...spectral.settings import Settings
+from ...spectral.solve import solve
 from .levels import Level
 
 TOL = 0.5
@@ -81,11 +82,9 @@ def embed(level: Level, count: int, regularization: float, settings: Settings) -
 
 def _resolved(problem: Problem, count: int, settings: Settings, tol: float) -> Modes:
     """Modes that are accurate beside their distance from μ = 1, around which noise gathers."""
-    # Where neighbours lie far apart, each pass over a row counts, and one takes 16 columns.
-    spare = 1 if problem.geometric or count < 8 else 16 - count % 16
-    modes = solve(problem, count, settings, tol=tol, spare=spare, polish=False).modes
+    modes = solve(problem, count, settings, tol=tol, spare=1, polish=False).modes
     contrast = abs(1 - float(modes.values[(count - 1) // 2]))
     if contrast < FAINT and settings.tol is None:
         tol *= math.sqrt(max(contrast, FAINTEST))
-        modes = solve(problem, count, settings, tol=tol, spare=spare, polish=False).modes
+        modes = solve(problem, count, settings, tol=tol, spare=1, polish=False).modes
     return modes

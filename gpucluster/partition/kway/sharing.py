@@ -9,7 +9,7 @@ from ...errors import ConvergenceError, InputError
 from ...graph import Graph
 from ...graph.layout import fast_layout
 from ...graph.rows import spread
-from ...spectral.solve import Settings
+from ...spectral.settings import Settings
 from ..totals import Totals, totals
 from .components import Ranking, by_volume, group_whole
 from .connected import Attempt, Connected
