@@ -17,7 +17,7 @@ from .power import power_iteration
 from .problem import Modes, Problem
 from .settings import Settings
 from .smoothing import SMOOTHABLE, smooth
-from .start import coarse_start, random_start
+from .start import coarse_start, is_compact, random_start
 from .stopping import ROUNDING, residual_shortfall, value_shortfall
 from .wide import wide_gap_steps
 
@@ -39,7 +39,9 @@ were carried along would mix their vectors differently on each backend."""
 SINGLE_GAP, SINGLE_MASS, SINGLE_ACCURACY = 1e-8, 1e-14, 1e-6
 """float32 serves down to this coarse μ, least mass or diagonal, and relative error in μ."""
 SINGLE_CYCLE = 1e-11
-"""It serves the preconditioner, whose errors only cost iterations, down to this coarse μ."""
+"""It serves the cycle alone down to this coarse μ, unless the lowest modes would swamp the rest."""
+STALLED = 25
+"""If its shortfall has not halved in so many iterations, float32 has given all that it can."""
 UNDER, LIFTED = 0.98, 4
 """Smoothing aims at this share of the residual allowed, and expects eliminations to raise it by
 this factor."""
@@ -105,6 +107,8 @@ class _Run:
         self.seed, self.iterations = seed, 0
         self.accuracy = tol**2 / 10
         self.rough = max(self.accuracy, SINGLE_ACCURACY)
+        self.stalled = False
+        """Whether the cheap block stopped short of that."""
         self.hierarchy: Hierarchy | None = None
         self.skipped: list[Elimination] = []
         """Exact eliminations that the iteration is working below."""
@@ -137,14 +141,15 @@ class _Run:
             return self._solution(block, block)
         self.skipped, hierarchy = hierarchy.split(width)
         self.hierarchy = replace(hierarchy, levels=[*self.skipped, *hierarchy.levels])
+        least = SINGLE_CYCLE if is_compact(hierarchy, width) else SINGLE_GAP
         dtype, cycle_dtype = (
-            xp.float32 if single and np.all(lowest > least) else xp.float64
-            for least in (SINGLE_GAP, SINGLE_CYCLE)
+            xp.float32 if single and np.all(lowest > limit) else xp.float64
+            for limit in (SINGLE_GAP, least)
         )
         preconditioner = multigrid_preconditioner(hierarchy, width, cycle_dtype)
         rivalled = self.count if polish else 1
         start = coarse_start(hierarchy, preconditioner, dtype, rivalled, self.seed)
-        block = self._converge(lobpcg(hierarchy.finest, start, preconditioner), self.rough, None)
+        block = self._settle(lobpcg(hierarchy.finest, start, preconditioner), self.rough)
         if width > 1 and block.values[1] < TWINS * block.values[0]:
             block = next(lobpcg(hierarchy.finest, block.vectors, preconditioner))
         del start, preconditioner
@@ -156,7 +161,7 @@ class _Run:
         start = self._from_one_side(width)
         if start is None:
             start = random_start(problem, width, problem.backend.xp.float32)
-        block = self._converge(_steps(problem, None, start), self.rough, None, unless_under=narrow)
+        block = self._settle(_steps(problem, None, start), self.rough, narrow)
         return block if block.values[0] >= narrow else None
 
     def _from_one_side(self, width: int) -> Array | None:
@@ -166,7 +171,7 @@ class _Run:
         run = _Run(side, self.count, self.tol, self.budget - self.iterations, self.seed)
         steps = wide_gap_steps(side, random_start(side, width, side.backend.xp.float32))
         try:  # its μ is about twice the whole graph's, and its relative errors half
-            block = run._converge(steps, self.rough / 2, None, 2 * NARROW * self.problem.scale)
+            block = run._settle(steps, self.rough / 2, 2 * NARROW * self.problem.scale)
         except ConvergenceError as error:
             block = error.partial.block
         self.iterations += run.iterations
@@ -175,7 +180,7 @@ class _Run:
     def _polished(
         self, problem: Problem, hierarchy: Hierarchy | None, block: Modes, polish: bool
     ) -> Solution:
-        settled = self.accuracy >= SINGLE_ACCURACY
+        settled = self.accuracy >= SINGLE_ACCURACY and not self.stalled
         if settled and not polish:
             return self._solution(block, block)
         alone = settled and self.count == 1  # the spare vectors have done their work
@@ -218,26 +223,35 @@ class _Run:
         wanted = _leading(self._lifted(final), self.count)
         return Solution(wanted, self._lifted(block), self.iterations, self.hierarchy)
 
-    def _converge(
-        self,
-        steps: Iterator[Modes],
-        accuracy: float | None,
-        tol: float | None,
-        unless_under: float = -np.inf,
-    ) -> Modes:
+    def _settle(self, steps: Iterator[Modes], accuracy: float, narrow: float = -np.inf) -> Modes:
+        """The first estimate with values this accurate, or under ``narrow``, or that is stalled."""
+        least, since = np.inf, 0
+        for modes, shortfall in self._judged(steps, accuracy, None):
+            least, since = (shortfall, 0) if shortfall < least / 2 else (least, since + 1)
+            self.stalled = shortfall > 1 and since >= STALLED
+            if self.stalled or modes.values[0] < narrow:
+                break
+        return modes
+
+    def _converge(self, steps: Iterator[Modes], accuracy: float | None, tol: float) -> Modes:
         """The first estimate with values this accurate and residuals this small."""
-        scale, previous = self.problem.scale, None
-        first = 0.0
-        while True:
-            modes = next(steps)
+        return next(modes for modes, short in self._judged(steps, accuracy, tol) if short <= 1)
+
+    def _judged(
+        self, steps: Iterator[Modes], accuracy: float | None, tol: float | None
+    ) -> Iterator[tuple[Modes, float]]:
+        """Each estimate with its shortfall, until one has none or the budget is spent."""
+        scale, previous, first = self.problem.scale, None, 0.0
+        for modes in steps:
             shortfall = 0.0
             if accuracy is not None:
                 multigrid = self.hierarchy is not None
                 shortfall = value_shortfall(modes, previous, self.count, accuracy, scale, multigrid)
             if tol is not None:
                 shortfall = max(shortfall, residual_shortfall(modes, self.count, tol, scale))
-            if shortfall <= 1 or modes.values[0] < unless_under:
-                return modes
+            yield modes, shortfall
+            if shortfall <= 1:
+                return
             if self.iterations >= self.budget or not np.all(np.isfinite(modes.values)):
                 raise ConvergenceError(self._complaint(modes), self._solution(modes, modes))
             first = max(first, shortfall) if np.isfinite(shortfall) else first

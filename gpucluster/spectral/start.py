@@ -27,6 +27,12 @@ def random_start(problem: Problem, width: int, dtype: Any) -> Array:
     return start
 
 
+def is_compact(hierarchy: Hierarchy, width: int) -> bool:
+    """Whether a block's coarse eigenvalues, and the next one, lie within the factor SPREAD."""
+    values = np.maximum(hierarchy.modes.values[: width + 1], 1e-300)
+    return bool(np.all(values < SPREAD * values[:1]))
+
+
 def coarse_start(
     hierarchy: Hierarchy, preconditioner: Preconditioner, dtype: Any, count: int, seed: int
 ) -> Array:
@@ -42,7 +48,7 @@ def coarse_start(
     for level in reversed(hierarchy.levels):
         start = prolong([level], start)
         _add_suspects(level.fine, start, float(values[count - 1]), problem.scale)
-    if values[: width + 1][-1] < SPREAD * values[0]:
+    if is_compact(hierarchy, width):
         scale_rows(problem.n, problem.mass, start, preconditioner.input)
         preconditioner.apply()
         start[...] = problem.backend.xp.astype(preconditioner.output, dtype, copy=False)

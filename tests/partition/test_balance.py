@@ -1,6 +1,7 @@
 """``min_share``: it is met or refused, on any kind of graph."""
 
 import re
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from gpucluster import (
     refine_cut,
     spectral_cut,
 )
+from gpucluster.partition import fresh
 from tests import cases
 
 
@@ -55,7 +57,7 @@ def test_dangling_clusters_do_not_hide_an_even_cut():
     core = generators.planted_blocks(2000, 2, degree=12, mixing=0.1)
     matrix = cases.apart(core.to_scipy(), *[clique(8)] * 30).tolil()
     matrix[np.arange(30), 2000 + 8 * np.arange(30)] = 1
-    assert spectral_cut(matrix.tocsr()).size == 8
+    assert spectral_cut(matrix.tocsr()).conductance == 1 / 57  # of any few of the cliques
     assert spectral_cut(matrix.tocsr(), min_share=0.48).conductance < 0.1
 
 
@@ -157,5 +159,7 @@ def test_an_even_cut_of_a_large_mesh_whose_eigenvectors_see_only_its_annexes(bac
     annex = scipy.sparse.triu(generators.grid(50, 50).to_scipy())
     matrix = scipy.sparse.block_diag([field, *[annex] * 5], format="lil")
     matrix[[0, 299, 89_700, 89_999, 150], 90_000 + 2_500 * np.arange(5)] = 1
-    cut = spectral_cut(matrix + matrix.T, min_share=0.48, balance=balance, backend=backend)
+    with mock.patch.object(fresh, "fresh_side", wraps=fresh.fresh_side) as grown:
+        cut = spectral_cut(matrix + matrix.T, min_share=0.48, balance=balance, backend=backend)
     assert cut.weight == 30
+    assert max(call.args[0].n for call in grown.call_args_list) < 3000  # on aggregates

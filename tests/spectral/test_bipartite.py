@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -9,6 +11,7 @@ from gpucluster.spectral.bipartite import folded
 from gpucluster.spectral.problem import Problem
 from gpucluster.spectral.settings import Settings
 from gpucluster.spectral.solve import solve
+from gpucluster.spectral.stopping import value_shortfall
 from tests import cases
 
 
@@ -48,6 +51,22 @@ def test_one_side_has_the_squares_of_the_eigenvalues(regularization):
     expected = lowest(graph, 3 + problem.singular, regularization)[-3:]
     assert side.n == 400
     np.testing.assert_allclose(1 - block.values, (1 - expected) ** 2, rtol=1e-4)
+    x, mass = folded(problem, 20).unfolded(block), problem.mass[:, None]
+    errors = graph.to_scipy() @ x / mass - x * (1 - expected)
+    assert np.all(np.sum(mass * errors**2, axis=0) < 0.01**2 * np.sum(mass * x**2, axis=0))
+
+
+def test_the_whole_graph_needs_next_to_no_iterations_after_one_side(monkeypatch):
+    rows = []
+
+    def counted(modes, *rest):
+        rows.append(len(modes.vectors))
+        return value_shortfall(modes, *rest)
+
+    monkeypatch.setattr(sys.modules[solve.__module__], "value_shortfall", counted)
+    graph = ratings(18_000, 4000)
+    gpucluster.spectral_gap(graph, backend="numpy")
+    assert rows.count(graph.n_vertices) <= 5 < len(rows)
 
 
 def test_one_odd_cycle_or_a_kept_loop_rules_it_out():

@@ -183,3 +183,27 @@ def test_a_heavy_cluster_behind_a_light_fringe(instance, seed):
     inverse = scipy.sparse.linalg.LinearOperator(laplacian.shape, factor.solve)
     values = scipy.sparse.linalg.eigsh(laplacian, 2, sigma=-1e-9, OPinv=inverse, v0=root)[0]
     assert gpucluster.spectral_gap(graph, seed=seed) == pytest.approx(values.max() / 2, rel=1e-3)
+
+
+@pytest.mark.parametrize("bridge", [1e-5, 3e-7])
+def test_a_block_that_spans_weak_bridges_and_the_grids_between_them(bridge):
+    """The third eigenvalue is a grid's own, a million times the first."""
+    grid = generators.grid(80, 80).to_scipy()
+    chain = cases.joined(cases.joined(grid, grid, bridge), grid, 2 * bridge)
+    gaps = gpucluster.eigenpairs(chain, 4, max_iter=40).gaps
+    assert gaps[3] == pytest.approx(gpucluster.spectral_gap(grid), rel=1e-3)
+    assert gaps[2] < bridge / 5000
+
+
+def test_a_repeated_eigenvalue_that_float32_cannot_settle():
+    """Two sides of 300 lack only a matching. A step keeps 1/299 of 299 eigenvectors."""
+    most = 1 - np.eye(300)
+    gaps = gpucluster.eigenpairs(np.block([[0 * most, most], [most, 0 * most]]), 7).gaps
+    np.testing.assert_allclose(gaps[1:], (1 - 1 / 299) / 2, rtol=1e-7)
+
+
+def test_a_complete_multipartite_graph():
+    """A step sends any vector that sums to 0 over each part to 0."""
+    part = np.repeat(np.arange(32), np.arange(1, 33))
+    gaps = gpucluster.eigenpairs(part != part[:, None], 5, max_iter=200).gaps
+    np.testing.assert_allclose(gaps[1:], 0.5, rtol=1e-7)
