@@ -106,17 +106,21 @@ def execute(
                 except GpuclusterError:
                     raise
                 except Exception as error:  # such as a missing library that the probe did not need
-                    if isinstance(error, MemoryError) and not _gpu_is_full(error):
-                        raise _host_is_full(error) from error
+                    _require_fallback(error, name)
                     trouble = _trouble(error)
-                    if name == "cupy":
-                        raise BackendError(
-                            f"The GPU {trouble} ({error}). Run 'gpucluster doctor', or use "
-                            "--backend numpy."
-                        ) from error
                 gpu.release_memory()
                 note(f"The GPU {trouble}, so this ran on the CPU.")
             return _on_cpu(job, resident)
+
+
+def _require_fallback(error: Exception, name: str) -> None:
+    """Raise, unless the CPU may take over from a GPU job that failed like this."""
+    if isinstance(error, MemoryError) and not _gpu_is_full(error):
+        raise _host_is_full(error) from error
+    if name == "cupy":
+        raise BackendError(
+            f"The GPU {_trouble(error)} ({error}). Run 'gpucluster doctor', or use --backend numpy."
+        ) from error
 
 
 def _gpu_is_full(error: Exception) -> bool:

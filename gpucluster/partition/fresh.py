@@ -36,7 +36,7 @@ def _grown(level: Level, bounds: Bounds, seeds: range) -> list[np.ndarray]:
 
 
 def _on_aggregates(layout: Layout, balance: Balance, seed: int) -> list[Array]:
-    """None, unless this is a large mesh. Any small clusters serve there, so many tries can share
+    """Empty, unless this is a large mesh. Any small clusters serve there, so many tries can share
     the first levels. On a social graph they would straddle its communities."""
     if not layout.geometric or layout.n < LARGE:
         return []

@@ -35,7 +35,7 @@ class Folded(Problem):
     """The problem on the smaller side. Its 1 − μ is the square of the whole graph's."""
 
     whole: Csr
-    """The whole graph, with this side's rows first."""
+    """The whole graph, in float32, with this side's rows first."""
     whole_mass: Array
     rows: Array
     """The unfolded problem's row for each of those."""
@@ -68,7 +68,7 @@ def folded(problem: Problem, least: int) -> Folded | None:
     if (n := near.shape[0]) < least:
         return None
     rows = xp.concat([near, far])
-    whole, mass = induced(problem.matrix, rows), xp.take(problem.mass, rows)
+    whole, mass = in_single(induced(problem.matrix, rows)), xp.take(problem.mass, rows)
     half = whole.n_entries // 2
     matrix = Csr(whole.indptr[: n + 1], whole.indices[:half], whole.weights[:half])
     shift = problem.shift[:n] if problem.singular else xp.take(problem.shift, near)
@@ -113,7 +113,7 @@ class _TwoSteps(Laplacian):
 
     def __init__(self, near: Csr, whole: Csr, inverse: Array) -> None:
         super().__init__(near)
-        self._whole, self._inverse = in_single(whole), inverse
+        self._whole, self._inverse = whole, inverse
         self._both: Any = None
 
     def operands(self, shift: Array, x: Array) -> tuple[Array, ...]:

@@ -18,7 +18,7 @@ from .problem import Modes, Problem
 from .settings import Settings
 from .smoothing import SMOOTHABLE, smooth
 from .start import coarse_start, is_compact, random_start
-from .stopping import ROUNDING, residual_shortfall, value_shortfall
+from .stopping import ROUNDING, allowed_residuals, residual_shortfall, value_shortfall
 from .wide import wide_gap_steps
 
 DENSE = 300
@@ -204,7 +204,7 @@ class _Run:
             near = self.tol * SMOOTHABLE / 2
             mode = self._converge(_steps(problem, hierarchy, mode.vectors), None, near)
         value = float(mode.values[0])
-        target = UNDER * max(self.tol * value, ROUNDING * scale)
+        target = UNDER * float(allowed_residuals(mode.values, self.tol, scale)[0])
         x = smooth(problem, value, mode.vectors, float(mode.residuals[0]) / target, target)
         if self.skipped:  # the residual is on the kept vertices, and counts for more up there
             x = smooth(self.problem, value, self._unskipped(mode.values, x), LIFTED, target)

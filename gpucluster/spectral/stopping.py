@@ -19,9 +19,13 @@ ROUGH = 0.01
 """Those two signs are of errors of a few percent, which an embedding this rough can bear."""
 
 
-def residual_shortfall(modes: Modes, count: int, tol: float, scale: float) -> float:
+def allowed_residuals(values: np.ndarray, tol: float, scale: float) -> np.ndarray:
     """Residuals must be small relative to their μ, which on a road network is 1e-7."""
-    allowed = np.maximum(tol * modes.values[:count], ROUNDING * scale)
+    return np.maximum(tol * values, ROUNDING * scale)
+
+
+def residual_shortfall(modes: Modes, count: int, tol: float, scale: float) -> float:
+    allowed = allowed_residuals(modes.values[:count], tol, scale)
     return float(np.max(modes.residuals[:count] / allowed))
 
 
