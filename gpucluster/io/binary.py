@@ -15,11 +15,12 @@ from .reading import Reading, Request
 PARQUET_START = b"PAR1\x15"
 
 
-def read_npz(data: bytes, request: Request) -> Reading:
+def read_npz(data: bytes | str, request: Request) -> Reading:
+    """From the file's content, or its path."""
     import scipy.sparse
 
     try:
-        matrix: Any = scipy.sparse.load_npz(io.BytesIO(data))
+        matrix: Any = scipy.sparse.load_npz(data if isinstance(data, str) else io.BytesIO(data))
         if matrix.format == "bsr":  # converting it would trust its indices
             matrix.check_format(full_check=True)
     except MemoryError:

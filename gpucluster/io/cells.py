@@ -15,6 +15,7 @@ from ..backend import concurrently, report
 from ..errors import InputError
 from ..graph.rules import count
 from .dialect import SPACES, Dialect, blocks, is_number, line_at
+from .integer_pairs import integer_pairs
 from .values import BadCell, numbers, text_buffers
 
 SPACE, NEWLINE = b" \n"
@@ -36,15 +37,25 @@ class Table:
     """The way out for a row that has the wrong number of fields."""
     may_be_empty: Sequence[int] = ()
 
-    def read(self, wanted: dict[int, Callable[[Any], Any]]) -> list[list[Any]]:
-        """For each wanted column, what its function makes of each block's cells."""
+    def read(
+        self, wanted: dict[int, Callable[[Any], Any]], *, integers: bool = False
+    ) -> list[list[Any]]:
+        """For each wanted column, what its function makes of each block's cells.
+
+        With ``integers``, the functions also take a NumPy array in place of the cells.
+        """
+        integers = integers and self.width == 2
         self._wanted = list(wanted)
         self._spans = blocks(self.data, self.start)
 
         def parse(span: tuple[int, int]) -> list[Any]:
             report("Reading", span[0] / len(self.data))
-            block = self.dialect.tidy(self.data[span[0] : span[1]])
-            columns = self._parse_quickly(block) or self._parse_slowly(span)
+            view = memoryview(self.data)[span[0] : span[1]]
+            if integers and (pairs := integer_pairs(view, self.dialect.delimiter)):
+                columns = [pairs[k] for k in wanted]
+            else:
+                block = self.dialect.tidy(bytes(view))
+                columns = self._parse_quickly(block) or self._parse_slowly(span)
             try:
                 return [make(cells) for make, cells in zip(wanted.values(), columns, strict=True)]
             except BadCell as bad:

@@ -31,7 +31,7 @@ def read(data: bytes, request: Request) -> Pairs:
     wanted: dict[int, Callable[[Any], Any]] = {choice.u: ids, choice.v: ids}
     if choice.weight is not None:
         wanted[choice.weight] = as_read
-    first, second, *rest = table.read(wanted)
+    first, second, *rest = table.read(wanted, integers=choice.weight is None)
     w = table.numbers(rest.pop(), NO_WEIGHTS) if rest else None
     ends = joined_ids(first, second)
     del first, second

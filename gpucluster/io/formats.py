@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import InputError
 from . import binary, dimacs, edge_list, markup, matrix_market, metis, pajek
 from .reading import Pairs, Reading, Request
-from .source import Source, as_utf8, load
+from .source import Source, as_utf8, load, npz_path
 
 READERS: dict[str, Callable[[bytes, Request], Reading | Pairs]] = {
     "edgelist": edge_list.read,
@@ -62,6 +62,9 @@ def parse(source: Source, name: str | None, encoding: str | None, request: Reque
 def _parse(
     source: Source, name: str | None, encoding: str | None, request: Request
 ) -> tuple[Reading | Pairs, dict[str, Any]]:
+    if name in (None, "npz") and (path := npz_path(source)):
+        _refuse_options("npz", request)
+        return binary.read_npz(path, request), {"format": "npz", "compression": None}
     data, suffix, compression = load(source)
     if not data:
         raise InputError("It is empty, so there are no edges.")
@@ -73,11 +76,15 @@ def _parse(
     else:
         data, how["encoding"] = as_utf8(data, encoding)
         name = name or _guess(data, suffix)
+    _refuse_options(name, request)
+    return READERS[name](data, request), {"format": name} | how
+
+
+def _refuse_options(name: str, request: Request) -> None:
     if name not in ("edgelist", "parquet") and request.columns is not None:
         raise InputError(f"columns applies to edge lists, and this file is read as {name}.")
     if name not in ("edgelist", "parquet", "gml", "graphml"):
         request.rules.refuse_column(f"The format {name}")
-    return READERS[name](data, request), {"format": name} | how
 
 
 def _guess(data: bytes, suffix: str) -> str:

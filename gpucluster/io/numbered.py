@@ -35,6 +35,6 @@ def read_entries(
     wanted: dict[int, Callable[[Any], Any]] = {first: number, first + 1: number}
     if weighted:
         wanted[first + 2] = as_read
-    u, v, *rest = table.read(wanted)
+    u, v, *rest = table.read(wanted, integers=not weighted)
     u, v = joined_ids(u, v)
     return u, v, table.numbers(rest[0]) if rest else None

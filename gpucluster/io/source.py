@@ -9,6 +9,7 @@ import re
 import sys
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import PurePath
 from typing import IO, Any, NamedTuple, TypeAlias
 
@@ -56,6 +57,23 @@ def suffix_of(name: str) -> str:
     return path.suffix
 
 
+def npz_path(source: Source) -> str | None:
+    """The path of a .npz file on disk, whose arrays can be read without a copy of the file."""
+    if source == "-" or not isinstance(source, str | os.PathLike):
+        return None
+    path = os.path.expanduser(source)
+    if not (path.lower().endswith(".npz") and os.path.isfile(path)):
+        return None
+    require_memory(2 * os.path.getsize(path), "Reading this file")
+    with suppress(*_DAMAGE), zipfile.ZipFile(path) as archive:  # load() names any damage
+        return path if _holds_arrays(archive) else None
+    return None
+
+
+def _holds_arrays(archive: zipfile.ZipFile) -> bool:
+    return any(member.endswith(".npy") for member in archive.namelist())
+
+
 def load(source: Source) -> Loaded:
     """A file's content. Compression is known by its first bytes, whatever the file is called."""
     name, layers = name_of(source), list[str]()
@@ -68,7 +86,7 @@ def load(source: Source) -> Loaded:
         try:
             if data.startswith(b"PK\x03\x04"):
                 archive = zipfile.ZipFile(io.BytesIO(data))
-                if any(member.endswith(".npy") for member in archive.namelist()):
+                if _holds_arrays(archive):
                     return Loaded(data, ".npz", " + ".join(layers) or None)
                 name = _only_member(archive)
                 stream = archive.open(name)

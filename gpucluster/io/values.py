@@ -68,6 +68,8 @@ def _read_plain(offsets: Array, text: Array, out: Array) -> bool:
 
 def plain_integers(cells: Any) -> np.ndarray | None:
     """The cells as integers, if they all print as they were typed and fit 64 bits."""
+    if isinstance(cells, np.ndarray):
+        return cells
     values = np.empty(len(cells), np.int64)
     if len(cells) == 0:
         return values.astype(np.int32)

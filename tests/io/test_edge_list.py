@@ -347,3 +347,12 @@ def test_a_callback_that_raises_is_no_fault_of_the_file(error):
     with pytest.raises(type(error)) as caught:
         read_graph(io.BytesIO(gzip.compress(b"1 2\n2 3\n")), progress=cancel)
     assert caught.value is error
+
+
+@pytest.mark.parametrize("delimiter", " \t,;|")
+@pytest.mark.parametrize("last", [0, 999_999_999, 2**31, 2**32 + 7, 2**64 + 7, -7, "07", "7x"])
+def test_one_unusual_id_among_small_integers(read, edges_of, delimiter, last):
+    graph = read(f"7 8\n8 9\n9 {last}\n".replace(" ", delimiter))
+    kind = type(last)
+    expected = {frozenset(map(kind, pair)) for pair in [(7, 8), (8, 9), (9, last)]}
+    assert set(map(frozenset, edges_of(graph))) == expected

@@ -1,5 +1,7 @@
 """The formats other than edge lists, and the public files."""
 
+import gzip
+import io
 import re
 
 import numpy as np
@@ -174,3 +176,19 @@ def test_public_graphs_give_their_published_counts(data_dir):
         graph = read_graph(data_dir / "graphs" / name)
         found = [graph.n_vertices, graph.n_edges, graph.components.sizes.max()]
         assert found == numbers_in(*counts[:2]), name
+
+
+def test_npz_reads_alike_from_disk_from_a_stream_and_packed(tmp_path, read, edges_of):
+    path = tmp_path / "g.npz"
+    sp.save_npz(path, sp.csr_array([[0, 2.5], [2.5, 0]]), compressed=False)
+    data = path.read_bytes()
+    for graph in (read_graph(path), read_graph(io.BytesIO(data)), read(gzip.compress(data), path)):
+        assert edges_of(graph) == {(0, 1): 2.5}
+    flipped = data.replace(np.float64(2.5).tobytes(), np.float64(3.5).tobytes())
+    for content, options, message in (
+        (data[:-30], {}, "cut short"),
+        (flipped, {}, "damaged.*CRC"),
+        (data, {"columns": "1,2"}, "columns applies to edge lists"),
+    ):
+        with pytest.raises(InputError, match=message):
+            read(content, path, **options)
