@@ -17,11 +17,14 @@ from ..graph.rules import count
 from .cells import Table, as_read
 from .dialect import COMMENT, DELIMITERS, SPACES, guess_dialect, head_of, is_number, line_start
 from .header import Head, column, counts_from, is_numeric
-from .lookalikes import refuse_lookalike_ids, refuse_lookalike_layout
+from .lookalike_ids import refuse_lookalike_ids
+from .lookalikes import refuse_lookalike_layout, refuse_split_names
 from .reading import Pairs, Request
 from .values import FORMULA, PLAIN_INTEGER, from_text_cell, ids, joined_ids
 
 NO_WEIGHTS = "To read the edges without weights, use --weights ignore."
+FEW_MISSING = 20
+"""Ids that go on below this after 0 and 1 may be one numbering, with gaps."""
 _RULE = re.compile(r"[-=:+]*(---|===)[-=:+]*")
 """The line under a header, in Markdown or in a database's output."""
 
@@ -44,6 +47,7 @@ def read(data: bytes, request: Request) -> Pairs:
         notes += refuse_lookalike_ids(names, u, v, table)
     elif len(u) and request.header is None and how["header"] is None:
         _refuse_counts(names, u, v, table)
+        _refuse_column_numbers(names, u, v, table)
     how["ids"] = "text" if len(u) and isinstance(names.of(u[:1])[0], str) else "integers"
     return Pairs(names, u, v, w, request.rules, how, notes=notes, place=table.place)
 
@@ -58,7 +62,12 @@ def _lay_out(data: bytes, request: Request) -> tuple[Table, Choice, dict[str, An
     if len(rows) > 2 and _RULE.fullmatch("".join(rows[1][1])[:80]):
         del rows[1]
     head = Head(data, dialect, rows)
-    first, typed = head.start(request.header)
+    try:
+        first, typed = head.start(request.header)
+    except InputError:  # halves of names leave the first line in doubt, but are the real cause
+        if request.columns is None and dialect.delimiter == SPACES:
+            refuse_split_names(None, head.rows, SPACES)
+        raise
     if first == len(rows):
         list(dialect.rows(text))
         raise no_edges(("there is only a header",))
@@ -68,7 +77,7 @@ def _lay_out(data: bytes, request: Request) -> tuple[Table, Choice, dict[str, An
     if typed is None and request.header is None:
         header = head.commented_header(line)
     if request.columns is None:
-        refuse_lookalike_layout(text, header, body)
+        refuse_lookalike_layout(text, header, body, dialect.delimiter)
     samples = [_sample(column(body, k)) for k in range(width)]
     columns = request.columns
     if columns is None and header is None and not any(column(body, 0)):  # a margin in a sheet
@@ -78,6 +87,8 @@ def _lay_out(data: bytes, request: Request) -> tuple[Table, Choice, dict[str, An
         choice = choice._replace(notes=(f"skipped {count(titles, 'title line')}", *choice.notes))
     hint = NO_WEIGHTS if choice.weight is not None or width == 2 else ""
     hint = f"Correct the line, and quote any name that holds the delimiter. {hint}"
+    if typed and all(map(is_number, typed)) and not head.written_apart(first - 1):
+        typed = None  # where such a line comes again, it is an edge
     table = Table(data, start, dialect, width, typed, not request.rules.reads_weights, hint)
     used = [header[k] if header and header[k] else k + 1 for k in choice[:3] if k is not None]
     how = {"delimiter": DELIMITERS[dialect.delimiter], "header": header, "columns": used[:2]}
@@ -156,3 +167,21 @@ def _refuse_counts(names: Names, u: np.ndarray, v: np.ndarray, table: Table) -> 
                 f"Line {table.line_of(0):,} ('{n} {m}') could be an edge, or count the vertices "
                 "and edges. Say which with --no-header or --header."
             )
+
+
+def _refuse_column_numbers(names: Names, u: np.ndarray, v: np.ndarray, table: Table) -> None:
+    """Refuse a first line 0,1 whose ids neither come again nor start the others' numbering."""
+    first = table.dialect.sample(table.data[table.start : table.data.find(b"\n", table.start)])
+    if len(u) < 2 or not first or not counts_from(0, first[0][1]) or names.find(2) is not None:
+        return
+    others = (u != u[0]) | (v != v[0])  # joined files repeat a header
+    degree = np.bincount(np.append(u[others], v[others]), minlength=len(names))
+    if not others.any() or degree[u[0]] or degree[v[0]]:
+        return
+    # Where other edges touch none either, a few more vertices are missing by chance.
+    sparse = ((degree[u] == 1) & (degree[v] == 1)).any() and names.array[2] < FEW_MISSING
+    if not sparse:
+        raise InputError(
+            f"Line {table.line_of(0):,} could be an edge, or pandas' header, since no other edge "
+            "has the vertex 0 or 1. Say which with --no-header or --header."
+        )

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..errors import InputError
 from . import binary, dimacs, edge_list, markup, matrix_market, metis, pajek
+from .lookalike_formats import refuse_lookalike_format
 from .reading import Pairs, Reading, Request
 from .source import Source, as_utf8, load, npz_path
 
@@ -39,6 +40,7 @@ _UNREADABLE = {
     "HTML or XML other than GraphML": rb"(?i)\s*<(\?xml|!doctype|html|gexf)",
     "a Graphviz file": rb"\s*(strict +)?(di)?graph( +\S+)?\s*\{",
     "a GDF file": rb"\s*nodedef>",
+    "a VNA file": rb"(?i)\s*\*(node|tie) (data|properties)[ \t]*\n",
     "a Git LFS pointer, not the data": rb"version https://git-lfs",
 }
 
@@ -75,7 +77,10 @@ def _parse(
         name = name or SUFFIXES[suffix]
     else:
         data, how["encoding"] = as_utf8(data, encoding)
-        name = name or _guess(data, suffix)
+        if name is None:
+            name = _guess(data, suffix)
+            if name == "edgelist" and request.columns is None:
+                refuse_lookalike_format(data, suffix)
     _refuse_options(name, request)
     return READERS[name](data, request), {"format": name} | how
 

@@ -8,11 +8,14 @@ from typing import NamedTuple
 from ..errors import InputError
 from ..graph.columns import VERTEX_WORDS, named_ends, names_a_weight, words
 from .dialect import SAMPLE_LINES, SPACES, Dialect, is_number, line_start
+from .values import PLAIN_INTEGER
 
 MAX_TITLE_ROWS = 30
 NEARBY = 2**20
 """Bytes searched for a name's next use, where other signs already point to a header."""
 MAX_MATCHES = 2_000
+MANY_ROWS = 20
+"""Below this many rows, the first may differ from all the others by chance."""
 
 _MISSING = {"", "na", "n/a", "null", "none", "-"}
 _AROUND_AN_AMOUNT = re.compile(r"^[−$€£¥]+|[%$€£¥]$|(?<=\d)[\s'’](?=\d{3})")
@@ -83,8 +86,8 @@ class Head:
         cells = self.rows[k]
         if k == len(self.rows) - 1 or len(cells) < 2:
             return False
-        if counts_from(0, cells):  # pandas' default names, unless the ids are numbers too
-            return not any(is_number(cell) for row in self.rows[k + 1 :] for cell in row[:2])
+        if counts_from(0, cells):
+            return self._is_pandas_header(k)
         if not cells[0] and all(labels := column(self.rows[k + 1 :], 0)):  # pandas' row labels
             counted = counts_from(0, cells[1:])
             return len(set(labels)) == len(labels) and (counted or not any(map(is_number, cells)))
@@ -112,6 +115,38 @@ class Head:
         if lone_edges and len(self.rows) < SAMPLE_LINES:
             return False
         raise self._unclear(k)
+
+    def _is_pandas_header(self, k: int) -> bool:
+        """Whether 0,1 or 0,1,2 is pandas' default header. It is a common first edge, too."""
+        if self.written_apart(k):
+            return True
+        below, weighted = self.rows[k + 1 :], len(self.rows[k]) > 2
+        unlike, spaced = self._without_integers(k), self.dialect.delimiter == SPACES
+        doubtful = bool(unlike) and (not spaced or _has_whole_float(below, unlike))
+        if weighted and len(below) >= MANY_ROWS:
+            weights = [int(cell) for cell in column(below, 2) if PLAIN_INTEGER.fullmatch(cell)]
+            pairs = {tuple(cells[:2]) for cells in below}
+            doubtful |= len(weights) == len(below) and not min(weights) <= 2 <= max(weights)
+            doubtful |= len(pairs) == len(below) and ("0", "1") in pairs  # the only repeat
+        if doubtful:
+            raise self._unclear(k)
+        return False
+
+    def written_apart(self, k: int) -> bool:
+        """Whether a row of integers cannot have been written as the rows below it were."""
+        below, columns = self.rows[k + 1 :], self._without_integers(k)
+        # Lists with spaces are typed, or written by NetworkX, and may well mix 2 with 3.0.
+        points = self.dialect.delimiter != SPACES and _has_whole_float(below, columns)
+        return points or columns[:2] == [0, 1] or (bool(columns) and len(below) >= MANY_ROWS)
+
+    def _without_integers(self, k: int) -> list[int]:
+        """Which of a row's columns hold something below it, but no plain integer."""
+        columns = [column(self.rows[k + 1 :], c) for c in range(len(self.rows[k]))]
+        return [
+            c
+            for c, cells in enumerate(columns)
+            if any(cells) and not any(map(PLAIN_INTEGER.fullmatch, cells))
+        ]
 
     def _unclear(self, k: int) -> InputError:
         shown = self.dialect.delimiter.join(self.rows[k])
@@ -174,6 +209,10 @@ def is_numeric(cells: list[str]) -> bool:
     """Whether a column is meant to hold numbers, so that its other cells are mistakes."""
     filled = [cell for cell in cells if cell.lower() not in _MISSING]
     return bool(filled) and 2 * sum(map(_is_amount, filled)) >= len(filled)
+
+
+def _has_whole_float(rows: list[list[str]], columns: list[int]) -> bool:
+    return any(cell.endswith((".0", ",0")) for k in columns for cell in column(rows, k))
 
 
 def _is_amount(cell: str) -> bool:

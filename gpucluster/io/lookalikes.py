@@ -1,34 +1,31 @@
-"""Files that would pass for an edge list and give the wrong graph."""
+"""Tables that would pass for an edge list and give the wrong graph."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
+from statistics import mode
 
 import numpy as np
 
 from ..errors import InputError
 from ..graph.columns import named_ends, names_a_weight, row_number_columns
-from ..graph.names import Names
-from .cells import Table
-from .dialect import COMMENT, SHEET_ERROR, is_number, line_at
-from .header import column, counts_from
+from .dialect import SPACES, is_number
+from .header import MANY_ROWS, column, counts_from
 from .values import PLAIN_INTEGER
 
-FEW_WORDS = 5
-"""Up to this many words among integer ids are more likely mistakes than names."""
-TYPED_BY_HAND = 50_000
-"""Among more names than this, looking for two spellings of one is not worth its time."""
 FEW_RATINGS = 5
 """Up to this many numbers are in both a column of ids and one of ratings by chance."""
 
 _ARROWS = {"--", "->", "<-", "<->", "-->", "=>", "→", "-", "–", "—"}
+_INTERACTIONS = {"pp", "pd"}
+"""Cytoscape's protein to protein, and protein to DNA."""
+_R_ROW_NUMBER = re.compile(rb'"\d+"([ \t,;])\d+\1\d')
+"""R quotes its row numbers, but not the numbers in the row."""
 _OPENED, _CLOSED = re.compile(r"[(\[{][^()\[\]{}]+"), re.compile(r"[)\]}],?$")
-_NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?([eE][+-][0-9]+)?|[0-9],[0-9]+E\+[0-9]+")
-_ROUNDED = re.compile(r"[1-9]([.,][0-9]{1,5})?E\+(1[1-9]|[2-9][0-9])")
-"""How Excel shows and saves a number of 12 digits or more."""
 
 
-def refuse_lookalike_layout(text: bytes, header: list[str] | None, body: list[list[str]]) -> None:
+def refuse_lookalike_layout(
+    text: bytes, header: list[str] | None, body: list[list[str]], delimiter: str
+) -> None:
     if re.match(rb"% *bip\b", text):
         raise InputError(
             "This KONECT file is bipartite, and numbers each side from 1, so equal ids are "
@@ -45,20 +42,28 @@ def refuse_lookalike_layout(text: bytes, header: list[str] | None, body: list[li
             "This looks like a column for each edge. Transpose it, or use --columns 1,2 if each "
             "of its two lines is an edge."
         )
+    if all(sum(map(_is_word, cells)) > 3 for cells in body):  # too many words for a triple
+        refuse_split_names(header, body, delimiter)
     if header is None or not named_ends(header):
-        _refuse_other_ends(header, body)
+        if {"SUID", "shared name"} & set(header or ()):
+            raise InputError(
+                "This Cytoscape table has no columns for source and target. Export the network "
+                "as GraphML, or name the ends with --columns A,B."
+            )
+        _refuse_other_ends(header, body, numbered=bool(_R_ROW_NUMBER.match(text)))
+    refuse_split_names(header, body, delimiter)
 
 
-def _refuse_other_ends(header: list[str] | None, body: list[list[str]]) -> None:
+def _refuse_other_ends(header: list[str] | None, body: list[list[str]], *, numbered: bool) -> None:
     """The ends draw on the same ids, so two columns that share theirs are the likelier pair."""
     first, second, third = (set(column(body, k)) for k in range(3))
-    if not row_number_columns(header or ()) and _leads_the_ends(header, body):
+    if numbered or (not row_number_columns(header or ()) and _leads_the_ends(header, body)):
         raise InputError(
             "Column 1 seems to number, date or group the rows. "
             "Say where the ends are, with --columns 2,3 or --columns 1,2."
         )
     named = not any(map(is_number, second)) and (header is None or len(second) < len(third))
-    signs = header is None and second <= _ARROWS and "" not in third
+    signs = header is None and (second <= _ARROWS or second <= _INTERACTIONS) and "" not in third
     one_verb = header is None and len(second) == 1 < len(third) and not any(map(is_number, third))
     if signs or (named and (len(first & third) > 1 or one_verb) and not second & (first | third)):
         raise InputError(
@@ -91,8 +96,10 @@ def _leads_the_ends(header: list[str] | None, body: list[list[str]]) -> bool:
         return len(second) < len(body)  # or else it is a path
     if not all(map(PLAIN_INTEGER.fullmatch, first)):
         return all(name[0].isdigit() for name in first)  # dates, or times of day
-    times = list(map(int, column(body, 0)))
-    return times == sorted(times) and times[0] > max(map(int, second | third))
+    times, largest = list(map(int, column(body, 0))), max(map(int, second | third))
+    if len(first) == len(body) and overlap >= 0.5 and max(times) > 2 * (largest + 1):
+        return True  # row numbers, after filtering or sorting
+    return times == sorted(times) and times[0] > largest
 
 
 def _all_match(test: Callable[[str], object], rows: Iterable[Iterable[str]]) -> bool:
@@ -119,6 +126,9 @@ def _is_matrix(header: list[str] | None, body: list[list[str]]) -> bool:
     labels = column(body, 0)
     if header and len(labels) > 2 and header[1 : len(labels) + 1] == labels:
         return True
+    flags = len(body[0]) > 3 and {cell for cells in body for cell in cells[1:]} == {"0", "1"}
+    if flags and len(body) > 2 and not any(map(is_number, labels)) and not named_ends(header or ()):
+        return True  # who belongs to what, which need not be square
     below = body[1:] if counts_from(0, body[0]) else body  # pandas numbers the columns
     return any(map(_is_square, (body, below, [cells[1:] for cells in body])))
 
@@ -135,53 +145,53 @@ def _is_square(rows: list[list[str]]) -> bool:
     return (symmetric or even_diagonal) if n > 3 else (symmetric and even_diagonal)
 
 
-def refuse_lookalike_ids(
-    names: Names, u: np.ndarray, v: np.ndarray, table: Table
-) -> tuple[str, ...]:
-    """Refuse text ids that show a misreading, and note those that may."""
-    texts = names.array
-    if not isinstance(texts[0], str):
-        return ()
-
-    def line_with(row: int) -> str:
-        return table.place(int(np.argmax((u == row) | (v == row))))
-
-    # The names are sorted, so those with the same first character lie together.
-    tags, after_tags, digits, after_digits = np.searchsorted(texts, ["#", "&", "0", ":"])
-    tagged = [k for k in range(tags, after_tags) if re.match(r"[#%]\w", texts[k])]
-    for row in (k for k in tagged if re.fullmatch(SHEET_ERROR, texts[k])):
-        raise InputError(
-            f"The spreadsheet error {texts[row]} stands for a vertex on {line_with(row)}."
-        )
-    if tagged and table.dialect.comment == COMMENT and (hidden := _hidden_line(table)):
-        raise InputError(
-            f"Line {hidden:,} could be a comment or an edge, since {line_with(tagged[0])} has a "
-            f"vertex {texts[tagged[0]]!r}. Quote such names, or put a space after a comment's mark."
-        )
-    numerals = list(filter(_NUMERAL.fullmatch, texts[digits:after_digits]))
-    if rounded := next(filter(_ROUNDED.fullmatch, numerals), None):
-        raise InputError(
-            f"A spreadsheet has rounded the id {rounded} on {line_with(names.find(rounded) or 0)}, "
-            "which may merge vertices. Import the ids as text, and save the file again."
-        )
-    whole = set(filter(PLAIN_INTEGER.fullmatch, numerals))
-    for name in numerals if len(numerals) == len(texts) else ():
-        if not name.isdigit() and (plain := f"{float(name.replace(',', '.')):.17g}") in whole:
+def refuse_split_names(header: list[str] | None, body: list[list[str]], delimiter: str) -> None:
+    """Refuse words after the first two fields that belong to vertices, and are no labels."""
+    further = [[cell for cell in cells[2:] if _is_word(cell)] for cells in body]
+    words = {word for cells in further for word in cells}
+    ends = {cell for cells in body for cell in cells[:2]}
+    # A header vouches for the columns, unless it is split too, as 'From Node To Node' is.
+    if not words or (header and len(set(header) - ends - words) == len(header)):
+        return
+    shared = len(words & ends) / len(words)
+    if delimiter != SPACES or any(" " in end for end in ends):
+        if header is None and shared >= 0.5 and len(set(map(len, further))) > 1:
             raise InputError(
-                f"The ids {plain!r} and {name!r} ({line_with(names.find(name) or 0)}) would be two "
-                "vertices. Save both columns as integers."
+                "This looks like an adjacency list, a vertex and then its neighbours. Give a line "
+                "for each edge, or use --columns 1,2 if those are the ends."
             )
-    if 0 < len(texts) - len(whole) <= min(FEW_WORDS, len(whole) // 2):
-        row = next(k for k, name in enumerate(texts) if not PLAIN_INTEGER.fullmatch(name))
-        return (f"read the ids as text, because of {texts[row]!r} on {line_with(row)}",)
-    spelling: dict[str, str] = {}
-    for name in texts if len(texts) <= TYPED_BY_HAND else ():
-        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-        if (other := spelling.setdefault(key, name)) != name:
-            return (f"kept apart names that look alike, such as {other!r} and {name!r}",)
-    return ()
+    elif shared >= 0.25 or _halves_of_names(body, further):
+        shown = next(" ".join(cells) for cells, rest in zip(body, further, strict=True) if rest)
+        raise InputError(
+            f"The names seem to hold spaces, or a line lists several neighbours: {shown[:80]!r}. "
+            "Give a line for each edge, with a comma or a tab between its ends, or use "
+            "--columns 1,2 if those are the ends."
+        )
 
 
-def _hidden_line(table: Table) -> int | None:
-    found = re.compile(rb"(?m)^[#%]\w").search(table.data)
-    return found and line_at(table.data, found.start())
+def _halves_of_names(body: list[list[str]], further: list[list[str]]) -> bool:
+    """Whether columns 1 and 2 are like given names and surnames, with another name after them."""
+    first, second = set(column(body, 0)), set(column(body, 1))
+    after = {cells[0] for cells in further if cells}
+    if 10 * len(first & second) > len(first) or _case(first) != _case(after) or not _case(first):
+        return False
+    pairs = {tuple(cells[:2]) for cells in body}
+    if len(pairs) >= len(first) + len(second):  # they join up into cycles, as ends do
+        return False
+    # The halves of a name come again together, or never meet another half.
+    together = len(pairs) < len(body) or len(pairs) == len(first) == len(second)
+    varied = len(after) > max(1, len(body) // MANY_ROWS)  # as kinds of edge are not
+    if _case(first) == "title" and any(len(cells) > 1 for cells in further):  # two full names
+        return together or varied or len(body) < 3
+    return together and varied
+
+
+def _is_word(cell: str) -> bool:
+    return cell[:1].isalpha() and not is_number(cell)
+
+
+def _case(cells: set[str]) -> str | None:
+    """How most of these are written, if they are words without digits."""
+    plain = [cell for cell in cells if _is_word(cell) and not any(map(str.isdigit, cell))]
+    cases = ["title" if c.istitle() else "upper" if c.isupper() else "other" for c in plain]
+    return mode(sorted(cases)) if 2 * len(plain) > len(cells) else None
