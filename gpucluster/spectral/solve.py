@@ -27,9 +27,8 @@ SMALL_TOL = 1e-6
 """The default tolerance on problems that small, where digits cost nothing."""
 NARROW = 0.02
 """Under this μ, multigrid repays its set-up."""
-FULL, COARSE_WIDE = 0.2, 0.1
-"""Where a matrix has this share of all its entries, as a kernel's does, and the coarsest level has
-this μ, even a multigrid that is already set up does not repay its products."""
+COARSE_WIDE = 0.1
+"""From this μ on its coarsest level, even a multigrid that is already set up does not pay."""
 EVEN_MASS = 1e-6
 """A random start is huge at a vertex lighter than this, relative to the mean, and its error would
 linger there unseen. So such graphs start from the coarsest level."""
@@ -129,8 +128,8 @@ class _Run:
             return self._polished(problem, None, block, polish)
         hierarchy = build_hierarchy(problem, coarsest=max(COARSEST, 4 * width))
         lowest = hierarchy.modes.values[:1] / problem.scale
-        full = problem.geometric and problem.matrix.n_entries > FULL * problem.n**2
-        if even and full and np.all(lowest > COARSE_WIDE) and (block := self._if_wide(width)):
+        wide = problem.geometric and np.all(lowest > COARSE_WIDE)
+        if even and wide and (block := self._if_wide(width)):
             return self._polished(problem, None, block, polish)
         self.hierarchy = hierarchy
         if self.count == 1 and np.any(lowest < ROUNDING / 100):

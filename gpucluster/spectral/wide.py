@@ -11,6 +11,9 @@ from .smoothing import smoothing_preconditioner
 
 LONG_ROWS = 8
 """With more entries a row, a sparse product costs more than combining blocks does."""
+FULL_ROWS = 40
+"""With this many, combining costs next to nothing, and LOBPCG puts each product to better use than
+any fixed walk steps do."""
 PLAIN, PLAIN_FROM = 2, 0.1
 """An iteration takes this many walk steps, which damp all that lies this far above 0."""
 SLOW, CROWDED = 20, 1.2
@@ -28,8 +31,10 @@ def wide_gap_steps(problem: Problem, start: Array) -> Iterator[Modes]:
         damped = least, 2 - aim / problem.scale
         return smoothing_preconditioner(problem, start.shape[1], start.dtype, count, damped, aim)
 
-    carry = problem.matrix.n_entries > LONG_ROWS * problem.n
-    steps = lobpcg(problem, start, smoother(PLAIN, 0.0, PLAIN_FROM), carry=carry)
+    length = problem.matrix.n_entries / problem.n
+    if length >= FULL_ROWS:
+        yield from lobpcg(problem, start, smoother(1, 0.0, PLAIN_FROM), carry=True)
+    steps = lobpcg(problem, start, smoother(PLAIN, 0.0, PLAIN_FROM), carry=length > LONG_ROWS)
     for done, modes in enumerate(steps):
         yield modes
         aim = float(modes.values[0])
