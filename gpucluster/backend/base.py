@@ -1,5 +1,6 @@
 """What every backend offers beyond the array API."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -98,7 +99,9 @@ class Backend(ABC):
 
         return replay
 
-    def each(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    def each(
+        self, function: Callable[[T], R], items: Iterable[T], size: float = math.inf
+    ) -> list[R]:
         """``function(item)`` for each item. A CPU does them :func:`concurrently`."""
         return [function(item) for item in items]
 

@@ -1,6 +1,7 @@
 """The NumPy backend: kernels run compiled on threads, or as plain Python when they are tiny."""
 
 import functools
+import math
 import os
 import struct
 import time
@@ -49,8 +50,10 @@ class Cpu(Backend):
         np.cumsum(counts, dtype=dtype, out=offsets[1:])
         return offsets
 
-    def each(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-        return concurrently(function, items)
+    def each(
+        self, function: Callable[[T], R], items: Iterable[T], size: float = math.inf
+    ) -> list[R]:
+        return concurrently(function, items, size)
 
     def group(self, keys: Array, n_groups: int) -> tuple[Array, Array]:
         from .cpu_sparse import group

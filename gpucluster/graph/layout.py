@@ -20,6 +20,7 @@ from ..backend import (
 from .components import Components, connected_components
 from .core import Graph
 from .rows import LOOKAHEAD, induced, positions, row_lengths, row_sums
+from .rules import weight_range
 
 RENUMBER_FROM = 20_000
 """Smaller graphs fit in the cache in any order."""
@@ -69,6 +70,11 @@ class Layout:
     def position(self) -> Array:
         """The row here of each of the graph's own rows."""
         return positions(self.ids, self.n) if self.renumbered else self.ids
+
+    @cached_property
+    def lightest(self) -> float:
+        """The least weight of an edge."""
+        return weight_range(self.matrix.weights)[0]
 
     def restore(self, values: Array) -> Array:
         """Values by row here, put in the graph's own order."""

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,8 @@ def candidates(
         _vectors(layout, solution, to_beat),
         _coarse_scores(solution.hierarchy, to_beat, least - COARSE_SLACK),
     )
-    return [_rough_sweep(layout, score, bounds, balance.by_vertices) for score in scores]
+    swept = partial(_rough_sweep, layout, bounds=bounds, by_vertices=balance.by_vertices)
+    return layout.backend.each(swept, scores, layout.n)
 
 
 def _rough_sweep(layout: Layout, scores: Array, bounds: Bounds, by_vertices: bool) -> Candidate:
@@ -115,13 +117,15 @@ def _coarse_scores(hierarchy: Hierarchy | None, to_beat: float, least: float) ->
         yield from _interpolated(hierarchy, sides[:COARSE_CUTS])
 
 
-def dangling_clusters(hierarchy: Hierarchy | None, to_beat: float) -> Array | None:
+def dangling_clusters(layout: Layout, hierarchy: Hierarchy | None, to_beat: float) -> Array | None:
     """One side made of all the small, well-separated coarse vertices. A flow then picks from it."""
     if hierarchy is None:
         return None
     problem = hierarchy.coarsest.on(CPU)
-    leak, share = problem.diagonal / problem.mass, problem.mass / problem.total_mass
+    leak, share = problem.leak, problem.mass / problem.total_mass
     chosen = (leak < to_beat) & (share < DANGLING)
+    if chosen.any():  # eliminations make a stretch of a thin graph seem to leak less than one edge
+        chosen &= layout.lightest / problem.mass < to_beat
     order = np.lexsort((problem.keys, leak.astype(np.float32)))
     chosen[order] &= np.cumsum((share * chosen)[order]) < 5 * DANGLING
     return _interpolated(hierarchy, [chosen])[0] > 0.49 if chosen.any() else None

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..backend import Array
 from ..graph.layout import Layout
-from ..graph.rules import weight_range
 from ..spectral.solve import Solution
 from .balance import Balance
 from .candidates import Candidate, candidates, dangling_clusters
@@ -52,9 +51,13 @@ def starting_sides(
     sides, to_beat = [to_host(candidate.side) for candidate in chosen], best.conductance
     if not balance.share:
         dangling = any(candidate.dangling for candidate in ranked)
-        clusters = dangling_clusters(solution.hierarchy, (LEAKY if dangling else WITHIN) * to_beat)
+        leak = (LEAKY if dangling else WITHIN) * to_beat
+        clusters = dangling_clusters(layout, solution.hierarchy, leak)
         sides += [] if clusters is None else [to_host(clusters)]
-        if (dangling or clusters is not None) and _bridge_bound(balance) < BETTER * to_beat:
+        # No cut has less conductance than the lightest edge between two equal halves.
+        if (dangling or clusters is not None) and (
+            2 * layout.lightest / balance.total < BETTER * to_beat
+        ):
             conductance, side = bridge_of(layout, balance, to_host)
             sides += [side] if conductance < BETTER * to_beat else []
             doubtful = doubtful and not conductance < min(TIGHT, to_beat)
@@ -71,11 +74,6 @@ def bridge_of(
     level = balance.level
     ids = np.arange(level.n, dtype=level.matrix.indices.dtype)
     return best_bridge(level.matrix, level.volume, ids)
-
-
-def _bridge_bound(balance: Balance) -> float:
-    """No cut has less conductance than the lightest edge between two equal halves."""
-    return 2 * weight_range(balance.level.matrix.weights)[0] / balance.total
 
 
 def _doubtful(

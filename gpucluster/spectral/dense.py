@@ -6,12 +6,15 @@ from ..backend import CPU, scipy_lapack
 from ..graph.rows import dense
 from .problem import Modes, Problem
 
-RESOLVED = 1e-8
+RESOLVED, ROUGHLY = 1e-8, 1e-12
 """LAPACK's usual solver errs by 1e-16 of the largest eigenvalue: too much for one under this."""
 
 
-def dense_modes(problem: Problem) -> Modes:
-    """Every eigenpair but the constant one. Even eigenvalues of 1e-100 keep their digits."""
+def dense_modes(problem: Problem, *, rough: bool = False) -> Modes:
+    """Every eigenpair but the constant one. Even eigenvalues of 1e-100 keep their digits.
+
+    They keep eight or more, or three if they may be ``rough``.
+    """
     problem = problem.on(CPU)
     # LAPACK's choice within a repeated eigenvalue follows the row order, so fix that.
     order = np.argsort(problem.keys)
@@ -19,9 +22,9 @@ def dense_modes(problem: Problem) -> Modes:
     root, shift = np.sqrt(problem.mass[order]), problem.shift[order]
     operator = (np.diag(weights.sum(axis=1) + shift) - weights) / root / root[:, None]
     values, vectors = np.linalg.eigh(operator)
-    skipped = int(problem.singular)
+    skipped, least = int(problem.singular), ROUGHLY if rough else RESOLVED
     if problem.n_modes and (
-        values[skipped] < RESOLVED * values[-1] or root.min() < RESOLVED * root.max()
+        values[skipped] < least * values[-1] or root.min() < RESOLVED * root.max()
     ):
         values, vectors = _graded_eigh(weights, shift, root, skipped)
     else:

@@ -105,7 +105,7 @@ def build_hierarchy(problem: Problem, *, coarsest: int = COARSEST) -> Hierarchy:
             level = aggregate(problem, problem.backend.xp.zeros_like(protected))
         levels.append(level)
         problem = level.coarse
-    return Hierarchy(levels, problem, dense_modes(problem))
+    return Hierarchy(levels, problem, dense_modes(problem, rough=bool(levels)))
 
 
 def _best_separated(problem: Problem, count: int) -> Array:

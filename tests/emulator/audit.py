@@ -16,6 +16,7 @@ HOST_ONLY = {
     "gpucluster.graph.ids._mark",
     "gpucluster.graph.layout._sort_window",
     "gpucluster.graph.neighbours._keep_nearest",
+    "gpucluster.partition.refinement.bridges._add_words",
     "gpucluster.partition.refinement.overlay._vote",
     "gpucluster.partition.refinement.split._survey",
 }

@@ -7,7 +7,7 @@ if it adds up to that edge's word.
 
 import numpy as np
 
-from ...backend import Array, Csr, helper, host_loop, int64, mix, prefetch
+from ...backend import CPU, Array, Csr, helper, host_loop, int64, kernel, mix, prefetch
 from ...graph.rows import LOOKAHEAD
 
 
@@ -17,16 +17,17 @@ def best_bridge(matrix: Csr, degree: np.ndarray, ids: np.ndarray) -> tuple[float
     Ties go by the vertices' ``ids``, so the order of the rows plays no part.
     """
     n, index = matrix.n_rows, matrix.indices.dtype
-    queue, above, ties = np.empty(n + 1, index), np.zeros(n + 1, index), np.empty(n + 1)
-    words, seen = np.zeros(n, np.uint64), np.zeros(n, bool)
+    queue, above, entries = np.zeros((3, n), index)
+    words, seen = np.empty(n, np.uint64), np.zeros(n, bool)
     heaviest = np.flatnonzero(degree == degree.max())
     queue[0] = root = heaviest[np.argmin(ids[heaviest])]
     seen[root] = True
-    count = _span(*matrix, seen, queue, above, ties, words)
-    volume, below = degree[queue[:count]], np.zeros(count, bool)
-    conductance = _pick(queue, ids, above, ties, words, volume, float(degree.sum()), below)
-    side = np.zeros(n, bool)
-    side[queue[:count][below]] = True
+    queue = queue[: _span(matrix.indptr, matrix.indices, seen, queue, above, entries)]
+    _add_words(n, matrix.indptr, matrix.indices, words)
+    words, volume = CPU.xp.take(words, queue), CPU.xp.take(degree, queue)
+    below, side = np.zeros((2, n), bool)
+    tree = queue, above, entries
+    conductance = _pick(*tree, matrix.weights, ids, words, volume, float(degree.sum()), below, side)
     return float(conductance), side
 
 
@@ -35,31 +36,30 @@ def _word(i: int, j: int) -> np.uint64:
     return mix((min(i, j) << 32) + max(i, j))
 
 
+@kernel
+def _add_words(i: int, indptr: Array, indices: Array, out: Array) -> None:
+    word = np.uint64(0)
+    for p in range(indptr[i], indptr[i + 1]):
+        word ^= _word(i, int64(indices[p]))
+    out[i] = word
+
+
 @host_loop
 def _span(
-    indptr: Array,
-    indices: Array,
-    weights: Array,
-    seen: Array,
-    queue: Array,
-    above: Array,
-    ties: Array,
-    words: Array,
+    indptr: Array, indices: Array, seen: Array, queue: Array, above: Array, entries: Array
 ) -> int:
-    """A breadth-first tree. By place in the queue: the parent, the weight to it, and the word."""
+    """A breadth-first tree. By place in the queue: the parent, and its entry that leads here."""
     head, tail = 0, 1
     while head < tail:
         if head + 2 * LOOKAHEAD < tail:
             prefetch(indptr, queue[head + 2 * LOOKAHEAD])
             prefetch(indices, indptr[queue[head + LOOKAHEAD]])
-        i, word = int64(queue[head]), np.uint64(0)
+        i = queue[head]
         for p in range(indptr[i], indptr[i + 1]):
             j = int64(indices[p])
-            word ^= _word(i, j)
-            queue[tail], above[tail], ties[tail] = j, head, weights[p]  # kept only if j is new
-            tail += 1 - int64(seen[j])
-            seen[j] = True
-        words[head] = word
+            if not seen[j]:
+                queue[tail], above[tail], entries[tail], seen[j] = j, head, p, True
+                tail += 1
         head += 1
     return tail
 
@@ -67,25 +67,27 @@ def _span(
 @host_loop
 def _pick(
     queue: Array,
-    ids: Array,
     above: Array,
-    ties: Array,
+    entries: Array,
+    weights: Array,
+    ids: Array,
     words: Array,
     volume: Array,
     total: float,
     below: Array,
+    side: Array,
 ) -> float:
     """Adds up each subtree, and marks the best of those that hang by one edge."""
     best, least = 0, np.inf
     for k in range(volume.shape[0] - 1, 0, -1):
         smaller = min(volume[k], total - volume[k])
         bridge = words[k] == _word(int64(queue[k]), int64(queue[above[k]]))
-        if bridge and smaller > 0 and ties[k] / smaller <= least:
-            conductance = ties[k] / smaller
+        if bridge and smaller > 0 and weights[entries[k]] / smaller <= least:
+            conductance = weights[entries[k]] / smaller
             best = k if conductance < least or ids[queue[k]] < ids[queue[best]] else best
             least = conductance
         words[above[k]] ^= words[k]
         volume[above[k]] += volume[k]
     for k in range(best, volume.shape[0]):
-        below[k] = k == best or below[above[k]]
+        side[queue[k]] = below[k] = k == best or below[above[k]]
     return least

@@ -156,7 +156,8 @@ def _search(
     moved: Array,
 ) -> None:
     batch = seeds.shape[0] if together else 1
-    patience = PATIENCE + batch // 16 if together else LOCAL_PATIENCE
+    share = max(16, indices.shape[0] // side.shape[0])  # on long rows, a move is dear and slight
+    patience = PATIENCE + batch // share if together else LOCAL_PATIENCE
     scale = 1 / max(typical, 1e-250)  # a key that overflowed would have no bucket
     for start in range(0, seeds.shape[0], max(batch, 1)):
         n_seen = n_moved = kept = 0
