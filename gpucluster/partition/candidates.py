@@ -21,6 +21,8 @@ BINS = 256
 """A rough sweep tries this many thresholds, which needs no sort. Refinement does the rest."""
 SWEEP_ALL = 30_000
 """On more vertices than this, the later eigenvectors are swept on the coarsest level only."""
+UNMIXED = 0.98
+"""A mixture with this much of one eigenvector stands in for it. Others may well cut worse."""
 COARSE_WITHIN = 1.5
 """Coarse cuts that are worse than the best by more than this factor are dropped."""
 COARSE_MODES, COARSE_CUTS = 12, 4
@@ -98,9 +100,11 @@ def _vectors(layout: Layout, solution: Solution, to_beat: float) -> Iterator[Arr
     block = solution.block
     mixtures, mixed = best_mixtures(layout, block)
     later = layout.n <= SWEEP_ALL or solution.hierarchy is None
-    for k, mixture in enumerate(mixtures):
-        if (k in mixed or (later and k > 0)) and block.values[k] / 2 < to_beat:
-            yield block.vectors @ layout.backend.asarray(mixture, block.vectors.dtype)
+    for k in np.flatnonzero(block.values / 2 < to_beat):
+        if k in mixed or (later and k > 0):
+            yield block.vectors @ layout.backend.asarray(mixtures[k], block.vectors.dtype)
+        if later and k > 0 and np.abs(mixtures[:, k]).max() < UNMIXED:
+            yield block.vectors[:, int(k)]
 
 
 def _coarse_scores(hierarchy: Hierarchy | None, to_beat: float, least: float) -> Iterator[Array]:

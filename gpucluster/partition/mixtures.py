@@ -13,7 +13,7 @@ REPEATED = 1.8
 SPREAD = 0.2
 """A unit vector of lower mean size lives on a few vertices, which a sample would miss."""
 FEWEST, MOST = 1024, 16_384
-"""How many edges a mixture is judged on: one for each 16 vertices, within these limits."""
+"""How many edges a mixture is judged on: one in a hundred, within these limits."""
 ANGLES, SPANS = 12, (1.0, 0.5, 0.2, 0.05)
 """Each pair of vectors is turned through this many angles, over these shares of a half turn."""
 
@@ -36,7 +36,7 @@ def best_mixtures(layout: Layout, block: Modes) -> tuple[np.ndarray, list[int]]:
 def _sample(layout: Layout, vectors: Array) -> tuple[np.ndarray, np.ndarray, float]:
     """w·(f(x) − f(y)) on some edges and d·f(x) at their ends, a row a vector, and the mean d."""
     backend, (indptr, indices, weights) = layout.backend, layout.matrix
-    xp, count = backend.xp, min(max(layout.n // 16, FEWEST), MOST)
+    xp, count = backend.xp, min(max((layout.n + indices.shape[0]) // 100, FEWEST), MOST)
     draws = np.random.default_rng(0).integers(2**62, size=(2, count))
     rows = xp.take(layout.position, backend.asarray(draws[0] % layout.n))
     starts = xp.take(indptr, rows)

@@ -9,17 +9,19 @@ from ..graph.layout import Layout
 from ..spectral.solve import Solution
 from .balance import Balance
 from .candidates import Candidate, candidates, dangling_clusters
+from .cells import SAMPLE, best_union
 from .fresh import fresh_sides
 from .refinement.bridges import best_bridge
 from .refinement.exact import EXACT
-from .refinement.overlay import COMBINED
 from .refinement.search import SMALL
 from .sweep import Sweep
 
 BETTER = 1 - 1e-9
 """One conductance is lower than another only by this factor, so that rounding decides nothing."""
-STARTS = 2
-"""How many sweeps of a large graph with a bottleneck are refined."""
+STARTS, SMALL_STARTS = 2, 4
+"""How many sweeps are refined on a large graph, and on a small one."""
+BROAD = 0.25
+"""From this many crossing entries a vertex, a cut is no bottleneck but may run between blocks."""
 WITHIN = 1.5
 """Refinement seldom makes up for a start that is worse than the best by more than this factor."""
 LEAKY = 6.0
@@ -45,10 +47,15 @@ def starting_sides(
         return [to_host(swept.side)]
     best, *rivals = ranked = _ranked(layout, solution, swept, balance)
     doubtful = _doubtful(layout, solution, swept, balance, best)
-    count = 1 if doubtful else STARTS if best.conductance < TIGHT else COMBINED
     rivals = [c for c in rivals if c.conductance <= WITHIN * best.conductance and not c.dangling]
-    chosen = [best, *rivals][: COMBINED if layout.matrix.n_entries <= SMALL else count]
+    entries = layout.matrix.n_entries
+    broad = bool(rivals) and 2 * best.conductance * best.share * entries > BROAD * layout.n
+    count = SMALL_STARTS if entries <= SMALL else 1 if doubtful or broad else STARTS
+    chosen = [best, *rivals][:count]
     sides, to_beat = [to_host(candidate.side) for candidate in chosen], best.conductance
+    if broad and layout.n > SAMPLE:
+        union = best_union(layout, solution.block.vectors, balance, seed)
+        sides += [] if union is None else [to_host(union)]
     if not balance.share:
         dangling = any(candidate.dangling for candidate in ranked)
         leak = (LEAKY if dangling else WITHIN) * to_beat

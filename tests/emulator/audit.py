@@ -17,7 +17,6 @@ HOST_ONLY = {
     "gpucluster.graph.layout._sort_window",
     "gpucluster.graph.neighbours._keep_nearest",
     "gpucluster.partition.refinement.bridges._add_words",
-    "gpucluster.partition.refinement.overlay._vote",
     "gpucluster.partition.refinement.split._survey",
 }
 """Kernels that are only ever given NumPy arrays, and use ``@kernel`` for its threads."""

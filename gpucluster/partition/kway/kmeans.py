@@ -77,7 +77,7 @@ def fit_centres(sample: Sample, k: int, seed: int) -> list[Centres]:
 def _first_centres(sample: Sample, k: int, start: int, seed: int) -> np.ndarray:
     if start == 0 and k <= sample.points.shape[1]:
         return sample.points[_independent_rows(sample.points, k)]
-    return sample.points[_spread_rows(sample, k, np.random.default_rng([seed % 2**64, start]))]
+    return sample.points[spread_rows(sample, k, np.random.default_rng([seed % 2**64, start]))]
 
 
 def _lloyd(sample: Sample, centres: np.ndarray) -> Centres:
@@ -124,7 +124,7 @@ def _independent_rows(points: np.ndarray, k: int) -> list[int]:
     return rows
 
 
-def _spread_rows(sample: Sample, k: int, rng: np.random.Generator) -> list[int]:
+def spread_rows(sample: Sample, k: int, rng: np.random.Generator) -> list[int]:
     """Greedy k-means++ (Arthur and Vassilvitskii, 2007)."""
     distance, rows = np.full(len(sample.points), 4.0), []
     for c in range(k):

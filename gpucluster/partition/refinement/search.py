@@ -14,7 +14,6 @@ from .exact import EXACT, best_side
 from .levels import Level
 from .moves import moved
 from .multilevel import cycle
-from .overlay import COMBINED, best_union
 from .split import Bounds, Split, split_of
 
 SMALL = 250_000
@@ -46,7 +45,7 @@ def refined(whole: Level, sides: Sequence[np.ndarray], bounds: Bounds, seed: int
     begun.sort(key=lambda result: search.cost(result[0]))
     best, promising = begun[0]
     if search.everywhere(best):
-        best = search.combined([split for split, _ in begun[:COMBINED]])
+        best = search.after_moves(best)
     for turn in range(TURNS if promising or search.small else 0):
         before, best = best, search.turn(best, turn)
         if search.cost(best) > (search.cost(before)[0], PROGRESS * before.conductance):
@@ -95,16 +94,6 @@ class _Search:
         if self.cost(split)[0] > 0 or (wide and not self.large):
             split = self.after_moves(split)
         return split, wide or split is not given
-
-    def combined(self, splits: list[Split]) -> Split:
-        """The best of some cuts, or the best union of their cells, after moves."""
-        best = start = splits[0]
-        if len(splits) > 1 and not self.whole.fixed.any():
-            sides = [split.side for split in splits]
-            union = split_of(self.whole, best_union(self.whole, sides, self.bounds))
-            if not self.large or self.cost(union) < self.cost(best):
-                start = union
-        return min(best, self.after_moves(start), key=self.cost)
 
     def turn(self, split: Split, number: int) -> Split:
         """A flow where the boundary is narrow, and a multilevel cycle where that is no help."""
