@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 from ...backend import Array, concurrently, report
 from ...spectral.settings import Settings
-from .dangling import is_ragged, marks_trees, speck_share
+from .dangling import clings, is_heavy_tailed, is_ragged, marks_trees, speck_share
 from .embedding import Embedding, embed, fits_host
+from .even import evened
 from .fragments import without_fragments
 from .kmeans import assign, directions, draw_sample, fit_centres
 from .levels import Level
-from .search import search
+from .pyramid import Pyramid
+from .search import SHRINK, search
 from .votes import Model, vote
 
 WORKING, WORKING_PER_CLUSTER = 20_000, 100
 """A mesh is coarsened to this many vertices, or as many a cluster, before it is embedded. More
 show its narrow places better, and cost time."""
-LEAST_PER_CLUSTER = 4
-"""No level with fewer vertices for each cluster is embedded."""
 GENTLE, STEP = 0.05, 4.5
 """A ragged graph is first regularised by this share of its mean degree, which keeps small clusters
 in sight. While the eigenvectors dangle, it grows by this factor, up to the mean degree."""
@@ -28,8 +28,6 @@ RETRIES = 8
 BOTTLENECK = 0.35
 """Specks are merged away only if what remains has k values of μ under this. Otherwise they are the
 only clusters that there are."""
-THIN, SHORT_ROWS = 0.2, 40
-"""Searches serve up to this share of cut weight and this mean row length; votes serve beyond."""
 
 
 class Attempt(NamedTuple):
@@ -46,18 +44,17 @@ class Connected:
         self, finest: Level, most: int, regularization: float | None, settings: Settings
     ) -> None:
         self._most, self._settings, self._automatic = most, settings, regularization is None
-        self._levels = [finest]
-        self._parents: list[Array] = []
-        """For each level but the last, the vertex on the next one of each of its own."""
+        self._levels = levels = Pyramid(finest)
         self._solved: dict[Attempt, Embedding] = {}
-        self._ragged = is_ragged(finest)
-        self._mesh = finest.geometric and not self._ragged
+        self._clings = is_heavy_tailed(finest) and levels.reaches(1, most) and clings(levels[1])
+        self._ragged = not self._clings and is_ragged(finest)
+        self._mesh = self._clings or (finest.geometric and not self._ragged)
         self._mean_degree = float(finest.backend.xp.mean(finest.degree))
         if regularization is None:
             # A large graph surely has long trees, and a second solve would be dear.
             regularization = self._ragged * self._mean_degree * (GENTLE if fits_host(finest) else 1)
         depth, size = 0, max(WORKING, WORKING_PER_CLUSTER * most)
-        while self._mesh and self._levels[depth].n > size and self._reaches(depth + 1, most):
+        while self._mesh and levels[depth].n > size and levels.reaches(depth + 1, most):
             depth += 1
         self.first = Attempt(depth, regularization)
 
@@ -76,22 +73,29 @@ class Connected:
             )
         if k == 1 or self._is_sound(self.first, k):
             return self.first
-        return next((a for a in self._remedies(k) if self._is_sound(a, k)), self.first)
+        last = self.first
+        for last in self._remedies(k):
+            if self._is_sound(last, k):
+                return last
+        return last if self._clings else self.first
 
     def _is_sound(self, attempt: Attempt, k: int) -> bool:
-        embedding = self.embedding(attempt)
-        return speck_share(embedding, k) == 0 and not marks_trees(embedding, k)
+        return speck_share(self.embedding(attempt), k) == 0 and not self._marks_trees(attempt, k)
+
+    def _marks_trees(self, attempt: Attempt, k: int) -> bool:
+        return not self._clings and marks_trees(self.embedding(attempt), k)
 
     def _remedies(self, k: int) -> Iterator[Attempt]:
-        if self._mesh and not marks_trees(self.embedding(self.first), k):
+        if self._mesh and not self._marks_trees(self.first, k):
             depth = self.first.depth + 1
-            while self._reaches(depth, k):
+            while self._levels.reaches(depth, k):
                 attempt = self.first._replace(depth=depth)
                 if self.embedding(attempt).gaps[:k].max() > BOTTLENECK:
                     break
                 yield attempt
                 depth += 1
-        yield from self._stronger(k)
+        if not self._clings:
+            yield from self._stronger(k)
 
     def _stronger(self, k: int) -> Iterator[Attempt]:
         """Ever more regularisation, from the least that could lift a tree above the k-th μ."""
@@ -104,15 +108,6 @@ class Connected:
             if STEP**-power > 2 * least:
                 yield self.first._replace(regularization=self._mean_degree * STEP**-power)
 
-    def _reaches(self, depth: int, k: int) -> bool:
-        """Whether the level at this depth, which is built if need be, has room for k clusters."""
-        if depth == len(self._levels) and self._levels[-1].n > LEAST_PER_CLUSTER * k:
-            report("Coarsening")
-            level, parents = self._levels[-1].coarser()
-            self._levels.append(level)
-            self._parents.append(parents)
-        return depth < len(self._levels) and self._levels[depth].n >= LEAST_PER_CLUSTER * k
-
     def labels(self, attempt: Attempt, k: int) -> Array:
         report("Assigning")
         embedding, backend = self.embedding(attempt), self._levels[0].backend
@@ -121,12 +116,11 @@ class Connected:
             labels = without_fragments(embedding.level, labels, k)
         if embedding.places is not None:
             labels = backend.asarray(labels[embedding.places])
-        thin = self._is_thin(self._levels[attempt.depth], labels, k)
-        for depth in reversed(range(attempt.depth)):
-            report("Refining", 1 - (depth + 1) / attempt.depth)
-            labels = backend.xp.take(labels, self._parents[depth])
-            labels, _ = (search if thin else vote)(self._levels[depth], labels, k)
-        return labels
+        floors = SHRINK * self._levels[attempt.depth].totals(labels, k).volumes
+        labels = self._levels.refined(labels, floors, attempt.depth)
+        if self._ragged or attempt.regularization or not speck_share(self.embedding(self.first), k):
+            return labels
+        return evened(self._levels, labels, k)
 
     def _best_assignment(self, embedding: Embedding, k: int) -> Array:
         """k-means, then refinement. A small level can afford to refine every run of k-means."""
@@ -136,15 +130,8 @@ class Connected:
         runs = fit_centres(sample, k, self._settings.seed)
         starts = [assign(points, run, index) for run in (runs if fits_host(level) else runs[:1])]
         entries = level.matrix.n_entries
-        if self._is_thin(level, starts[0], k):
+        if self._mesh and self._levels.is_thin(level.totals(starts[0], k)):
             found = concurrently(lambda labels: search(level, labels, k), starts, entries)
             return min(found, key=lambda each: each[1].normalized_cut)[0]
         found = concurrently(lambda labels: vote(level, labels, k), starts, entries)
         return max(found, key=lambda each: Model.of(each[1], entries).likelihood)[0]
-
-    def _is_thin(self, level: Level, labels: Array, k: int) -> bool:
-        finest = self._levels[0]
-        if not self._mesh or finest.matrix.n_entries > SHORT_ROWS * finest.n:
-            return False
-        sums = level.totals(labels, k)
-        return bool(sums.cuts.sum() < (THIN - 1e-9) * sums.volumes.sum())

@@ -17,6 +17,23 @@ ON_TREES = 0.3
 """An eigenvector marks a dangling tree if this share of it lies on trees, by its mean degree."""
 TREE_DEGREE, CORE_DEGREE = 2.0, 3.2
 """The mean number of neighbours in a tree, and the least in a graph that trees stand out from."""
+FEW_ENTRIES = 2
+"""Weights are heavy-tailed if they are in effect on no more entries than this, for each vertex."""
+LEFT = 0.25
+"""Vertices cling if one aggregation leaves under this share of the weight between them."""
+
+
+def is_heavy_tailed(level: Level) -> bool:
+    xp, weights = level.backend.xp, level.matrix.weights
+    if level.backend.is_constant(weights):
+        return False
+    return bool(xp.sum(weights) ** 2 < FEW_ENTRIES * level.n * xp.vecdot(weights, weights))
+
+
+def clings(aggregated: Level) -> bool:
+    """Whether merging lost next to nothing. How many neighbours a vertex has then says little."""
+    xp = aggregated.backend.xp
+    return bool(xp.sum(aggregated.matrix.weights) < LEFT * xp.sum(aggregated.degree))
 
 
 def is_ragged(level: Level) -> bool:

@@ -26,7 +26,7 @@ one that an earlier search tried. On a long one, searches are brisk."""
 FRONTIER = 400
 """The most vertices that a search chooses from, by looking at each."""
 SHRINK = 0.5
-"""No cluster falls under this share of its volume on one level: it would end as a speck."""
+"""No cluster falls under this share of its volume: it would end as a speck."""
 ROUNDING = 1e-11
 
 
@@ -152,8 +152,10 @@ def _search_from_each(
                     changed[indices[p]] = True
 
 
-def search(level: Level, labels: Array, k: int) -> tuple[Array, Totals]:
-    """Better labels and their totals."""
+def search(
+    level: Level, labels: Array, k: int, floors: np.ndarray | None = None
+) -> tuple[Array, Totals]:
+    """Better labels and their totals. No move takes a cluster under its volume in ``floors``."""
     backend = level.backend
     leaving = leaving_weights(level.matrix, labels)
     sums = add_up(labels, k, level.degree, leaving)
@@ -163,7 +165,8 @@ def search(level: Level, labels: Array, k: int) -> tuple[Array, Totals]:
     short = entries <= min(SHORT_BOUNDARY, level.n / 10)  # or a search could roam the whole graph
     effort = EXHAUSTIVE if short else BRISK if entries > LONG_BOUNDARY else THOROUGH
     labels = to_host(labels).copy()
-    state = labels, sums.volumes, sums.cuts, SHRINK * sums.volumes, np.full(level.n, -2, np.int32)
+    floors = SHRINK * sums.volumes if floors is None else floors
+    state = labels, sums.volumes, sums.cuts, floors, np.full(level.n, -2, np.int32)
     room = 2 * FRONTIER + 1
     scratch = np.empty(room, np.int64), np.empty(room), *np.empty((2, room), np.int64)
     for _ in range(PASSES):
