@@ -94,14 +94,18 @@ def _tree_root(i: int, pointer: Array, keys: Array, out: Array) -> None:
         out[i] = top
 
 
-def aggregate(problem: Problem, protected: Array) -> Aggregation:
-    """Merge each tree of strongest-neighbour pointers. Protected vertices stay alone."""
+def aggregate(problem: Problem, protected: Array, ties: Array | None = None) -> Aggregation:
+    """Merge each tree of strongest-neighbour pointers. Protected vertices stay alone.
+
+    ``ties`` stand in for the weights when neighbours are chosen. None follows a tie of 0.
+    """
     backend, n, matrix = problem.backend, problem.n, problem.matrix
     xp, index = backend.xp, matrix.indices.dtype
     inverse = xp.where(protected, -xp.inf, problem.inverse_diagonal(xp.float64))
     strongest, pointer, roots = (backend.empty(n, index) for _ in range(3))
     heaviest = backend.empty(n, xp.float64)
-    _strongest(n, *matrix, inverse, problem.keys, heaviest, strongest)
+    ties = matrix.weights if ties is None else ties
+    _strongest(n, matrix.indptr, matrix.indices, ties, inverse, problem.keys, heaviest, strongest)
     _trim(n, strongest, heaviest, pointer)
     _tree_root(n, pointer, problem.keys, roots)
     leaders = xp.astype(xp.nonzero(roots == backend.arange(n, index))[0], index)

@@ -7,12 +7,12 @@ from ...backend import Array, concurrently, report
 from ...spectral.settings import Settings
 from .dangling import clings, is_heavy_tailed, is_ragged, marks_trees, speck_share
 from .embedding import Embedding, embed, fits_host
-from .even import evened
 from .fragments import without_fragments
 from .kmeans import assign, directions, draw_sample, fit_centres
 from .levels import Level
 from .pyramid import Pyramid
 from .search import SHRINK, search
+from .second_tries import evened, regrouped
 from .votes import Model, vote
 
 WORKING, WORKING_PER_CLUSTER = 20_000, 100
@@ -118,7 +118,9 @@ class Connected:
             labels = backend.asarray(labels[embedding.places])
         floors = SHRINK * self._levels[attempt.depth].totals(labels, k).volumes
         labels = self._levels.refined(labels, floors, attempt.depth)
-        if self._ragged or attempt.regularization or not speck_share(self.embedding(self.first), k):
+        if self._ragged:
+            return regrouped(self._levels[0], labels, k) if speck_share(embedding, k) else labels
+        if attempt.regularization or not speck_share(self.embedding(self.first), k):
             return labels
         return evened(self._levels, labels, k)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...backend import CPU, Array, Backend, Csr, backend_of, to_host
+from ...backend import CPU, Array, Backend, Csr, backend_of, int64, kernel, to_host
 from ...graph.layout import Layout
 from ...graph.rows import group_sums, induced, positions, row_lengths
 from ...spectral.aggregation import aggregate
@@ -51,9 +51,13 @@ class Level:
     def totals(self, labels: Array, k: int) -> Totals:
         return totals(self.matrix, self.degree, labels, k)
 
-    def coarser(self) -> tuple["Level", Array]:
-        """The next level, and the vertex there of each one here."""
-        step = aggregate(self.problem(), self.backend.zeros(self.n, self.backend.xp.bool))
+    def coarser(self, labels: Array | None = None) -> tuple["Level", Array]:
+        """The next level, and the vertex there of each one here. Unequal labels stay apart."""
+        backend, ties = self.backend, None
+        if labels is not None:
+            ties = backend.empty(self.matrix.n_entries, backend.xp.float64)
+            _inner_weights(self.n, *self.matrix, labels, ties)
+        step = aggregate(self.problem(), backend.zeros(self.n, backend.xp.bool), ties)
         coarse = step.coarse
         matrix = coarse.matrix._replace(weights=_rounded(coarse.matrix.weights))
         counts, ends = (group_sums(step.groups, values) for values in (self.counts, self.ends))
@@ -74,6 +78,14 @@ class Level:
         vectors = self.degree, self.keys, self.counts, self.ends
         degree, keys, counts, ends = (CPU.adopt(v, self.backend)[order] for v in vectors)
         return Level(matrix, degree, keys, counts, ends, self.geometric), positions(order, self.n)
+
+
+@kernel
+def _inner_weights(
+    i: int, indptr: Array, indices: Array, weights: Array, labels: Array, out: Array
+) -> None:
+    for p in range(indptr[i], indptr[i + 1]):
+        out[p] = weights[p] * int64(labels[indices[p]] == labels[i])
 
 
 def _rounded(sums: Array) -> Array:

@@ -5,6 +5,7 @@ one more holds between clusters. With equal densities, that is modularity (Newma
 normalized cut, it gains little from cutting off a dangling tree.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,9 @@ from .levels import Level
 ROUNDS = 20
 WORTHWHILE = 1e-3
 """Another round follows only if the last one raised the log-likelihood by this share."""
-INERTIA = 0.05
+INERTIA, COARSE_INERTIA = 0.05, 0.01
 """A move must gain this much for each unit of degree. Where the neighbours are about evenly split,
-the embedding, which has seen further, keeps the say."""
+the embedding, which has seen further, keeps the say. A community's degree is mostly inside it."""
 SHRINK = 0.3137
 """No cluster falls under this share of its volume, or a k above the true one would end in single
 vertices. It is no simple fraction, which rounding could put on either side."""
@@ -38,6 +39,7 @@ class Model(NamedTuple):
     weight of its own edges, or a faintly attached vertex would ignore them."""
     likelihood: float
     """The logarithm, for each unit of weight, over that of having no clusters."""
+    inertia: float = INERTIA
 
     @staticmethod
     def of(sums: Totals, entries: int) -> "Model":
@@ -53,6 +55,13 @@ class Model(NamedTuple):
         terms = np.round([np.log(within / between), shares * (within - between), surprise], 9)
         return Model(terms[0], terms[1], terms[2], likelihood)
 
+    @staticmethod
+    def plain(sums: Totals, _entries: int) -> "Model":
+        """Modularity. It moves whole communities, which fitted densities would leave in place."""
+        volume, ones = sums.volumes.sum(), np.ones(len(sums.volumes))
+        prices = np.round(sums.volumes / volume, 9)
+        return Model(ones, prices, 0 * ones, sums.modularity(volume), COARSE_INERTIA)
+
 
 @kernel
 def _wish(
@@ -65,6 +74,7 @@ def _wish(
     rewards: Array,
     prices: Array,
     priors: Array,
+    inertia: float,
     tally: Array,
     wishes: Array,
 ) -> None:
@@ -77,7 +87,7 @@ def _wish(
         best = own
         length = int64(indptr[i + 1] - indptr[i])
         edge = degree[i] / length
-        most = tally[t, own] * rewards[own] - degree[i] * (prices[own] - INERTIA)
+        most = tally[t, own] * rewards[own] - degree[i] * (prices[own] - inertia)
         most += edge * priors[own]
         # Whichever is shorter, the clusters or the row, leads to every tally that is not zero.
         for q in range(min(k, length)):
@@ -101,6 +111,7 @@ def _confirm(
     rewards: Array,
     prices: Array,
     priors: Array,
+    inertia: float,
     keys: Array,
     wishes: Array,
     out: Array,
@@ -110,7 +121,7 @@ def _confirm(
     wish = wishes[i]
     out[i] = own
     if wish != own:
-        gain = degree[i] * (prices[own] - prices[wish] - INERTIA)
+        gain = degree[i] * (prices[own] - prices[wish] - inertia)
         gain += degree[i] / (indptr[i + 1] - indptr[i]) * (priors[wish] - priors[own])
         for p in range(indptr[i], indptr[i + 1]):
             j = indices[p]
@@ -120,21 +131,23 @@ def _confirm(
             out[i] = wish
 
 
-def vote(level: Level, labels: Array, k: int) -> tuple[Array, Totals]:
+def vote(
+    level: Level, labels: Array, k: int, fit: Callable[[Totals, int], Model] = Model.of
+) -> tuple[Array, Totals]:
     """Better labels and their totals."""
     backend, n, entries = backend_of(labels), level.n, level.matrix.n_entries
     tally = backend.zeros((-(-n // k), k), backend.xp.float64)
     wishes, sums = backend.empty(n, labels.dtype), level.totals(labels, k)
     floors = SHRINK * sums.volumes
     for _ in range(ROUNDS):
-        model, moved = Model.of(sums, entries), backend.empty(n, labels.dtype)
-        state = *level.matrix, level.degree, labels, *map(backend.asarray, model[:3])
+        model, moved = fit(sums, entries), backend.empty(n, labels.dtype)
+        state = *level.matrix, level.degree, labels, *map(backend.asarray, model[:3]), model.inertia
         _wish(tally.shape[0], *state, tally, wishes)
         _confirm(n, *state, level.keys, wishes, moved)
         while np.any(drained := (after := level.totals(moved, k)).volumes < floors):
             stay = backend.xp.take(backend.asarray(drained), labels)
             moved = backend.xp.where(stay, labels, moved)
-        gain = Model.of(after, entries).likelihood - model.likelihood
+        gain = fit(after, entries).likelihood - model.likelihood
         if gain > LEAST_SHARE:
             labels, sums = moved, after
         if gain <= WORTHWHILE * abs(model.likelihood):
