@@ -135,9 +135,7 @@ class Head:
     def written_apart(self, k: int) -> bool:
         """Whether a row of integers cannot have been written as the rows below it were."""
         below, columns = self.rows[k + 1 :], self._without_integers(k)
-        # Lists with spaces are typed, or written by NetworkX, and may well mix 2 with 3.0.
-        points = self.dialect.delimiter != SPACES and _has_whole_float(below, columns)
-        return points or columns[:2] == [0, 1] or (bool(columns) and len(below) >= MANY_ROWS)
+        return columns[:2] == [0, 1] or (bool(columns) and len(below) >= MANY_ROWS)
 
     def _without_integers(self, k: int) -> list[int]:
         """Which of a row's columns hold something below it, but no plain integer."""

@@ -71,11 +71,11 @@ def test_a_first_edge_from_0_to_1_is_an_edge(read, edges_of, rows):
     assert undirected(edges_of(read(lines(rows)))) == undirected(expected)
 
 
-def test_a_short_list_is_read_by_its_delimiter(read, edges_of):
-    assert edges_of(read("0,1,2\n0,1,0.5\n1,2,3.0\n")) == {(0, 1): 0.5, (1, 2): 3}
+def test_a_short_list_never_loses_its_first_line_to_a_guess(read, edges_of):
     assert edges_of(read("0 1 2\n1 2 0.5\n")) == {(0, 1): 2, (1, 2): 0.5}
-    with pytest.raises(InputError, match="--header or --no-header"):
-        read("0 1 2\n1 2 3.0\n")
+    for text in ("0 1 2\n1 2 3.0\n", "0,1,2\n1,2,3.0\n", "0,1,2\n0,1,0.5\n1,2,3.0\n"):
+        with pytest.raises(InputError, match="--header or --no-header"):
+            read(text)
 
 
 @pytest.mark.parametrize("first", [(0, 1), (3, 2)])
