@@ -19,7 +19,9 @@ PLAIN, PLAIN_FROM = 2, 0.1
 SLOW, CROWDED = 20, 1.2
 """After SLOW iterations on eigenvalues within the factor CROWDED, as in a random graph, the steps
 are aimed at them. About as many are needed, and the work between them shrinks."""
-AIMED, AIMED_FROM = 12, 0.04
+PACKED, CREEP, CREEPING = 1.02, 0.8, 3
+"""Or sooner: within PACKED, once CREEPING iterations have each left over CREEP of the residual."""
+AIMED, AIMED_FROM = 12, 0.02
 """An iteration then takes m ≤ AIMED steps, which damp all but the lowest share AIMED_FROM / m of
 the spectrum above their aim."""
 BLOWN_UP = 12
@@ -35,11 +37,13 @@ def wide_gap_steps(problem: Problem, start: Array) -> Iterator[Modes]:
     if length >= FULL_ROWS:
         yield from lobpcg(problem, start, smoother(1, 0.0, PLAIN_FROM), carry=True)
     steps = lobpcg(problem, start, smoother(PLAIN, 0.0, PLAIN_FROM), carry=length > LONG_ROWS)
+    creeping, before = 0, math.inf
     for done, modes in enumerate(steps):
         yield modes
-        aim = float(modes.values[0])
-        crowded = done >= SLOW and modes.values[-1] < CROWDED * aim
-        if crowded and (count := _aimed_steps(aim / problem.scale)) > PLAIN:
+        aim, residual = float(modes.values[0]), float(modes.residuals[0])
+        creeping, before = (creeping + 1) * (CREEP * before < residual < before), residual
+        within = CROWDED if done >= SLOW else PACKED if creeping >= CREEPING else 0
+        if modes.values[-1] < within * aim and (count := _aimed_steps(aim / problem.scale)) > PLAIN:
             break
     del steps  # and its blocks
     aimed = smoother(count, aim, AIMED_FROM * (2 - aim / problem.scale) / count)

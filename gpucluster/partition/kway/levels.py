@@ -11,6 +11,9 @@ from ...spectral.aggregation import aggregate
 from ...spectral.problem import Problem
 from ..totals import Totals, totals
 
+FORGETFUL = 0.5
+"""Regularised by this share of the mean degree, even a walk on a mesh needs no multigrid."""
+
 
 @dataclass(frozen=True, eq=False)
 class Level:
@@ -46,7 +49,11 @@ class Level:
             shift = self.backend.constant(self.n, 0.0)
             return Problem(self.matrix, self.degree, shift, self.keys, True, self.geometric)
         shift = self.counts * regularization
-        return Problem(self.matrix, self.degree + shift, shift, self.keys, False, self.geometric)
+        sums = to_host(
+            self.backend.xp.stack([self.backend.xp.sum(v) for v in (shift, self.degree)])
+        )
+        local = self.geometric and bool(sums[0] < FORGETFUL * sums[1])
+        return Problem(self.matrix, self.degree + shift, shift, self.keys, False, local)
 
     def totals(self, labels: Array, k: int) -> Totals:
         return totals(self.matrix, self.degree, labels, k)
