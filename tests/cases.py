@@ -3,6 +3,7 @@
 import numpy as np
 import scipy.linalg
 import scipy.sparse
+from scipy.sparse.linalg import eigsh
 
 import gpucluster
 
@@ -64,6 +65,14 @@ def true_gaps(graph, count):
     root = np.sqrt(weights.sum(axis=1))
     laplacian = np.eye(len(root)) - weights / root / root[:, None]
     return scipy.linalg.eigvalsh(laplacian, subset_by_index=[0, count - 1]) / 2
+
+
+def lowest(graph, count, regularization=0.0):
+    """The ``count`` lowest μ, by ARPACK."""
+    weights = graph.to_scipy() / graph.unit
+    root = (weights.sum(axis=1) + regularization) ** -0.5
+    start = np.random.default_rng(0).random(len(root))
+    return 1 - eigsh(weights * root * root[:, None], count, which="LA", v0=start)[0][::-1]
 
 
 def true_conductance(weights, mask):

@@ -23,6 +23,8 @@ from .wide import wide_gap_steps
 
 DENSE = 300
 """Problems this small go to LAPACK."""
+SPARE = 3
+"""How many vectors are iterated beyond those asked for."""
 SMALL_TOL = 1e-6
 """The default tolerance on problems that small, where digits cost nothing."""
 NARROW = 0.02
@@ -62,7 +64,7 @@ def solve(
     settings: Settings,
     *,
     tol: float,
-    spare: int = 3,
+    spare: int = SPARE,
     polish: bool = True,
 ) -> Solution:
     """The ``count`` lowest eigenpairs, each with a residual under ``tol`` times its μ.

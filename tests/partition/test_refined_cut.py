@@ -49,7 +49,7 @@ def test_the_8_cube_is_cut_along_an_axis(backend):
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
     ("graph", "weight"),
-    [(hypercube(8), 128), (hypercube(11), 1024), (generators.grid(20, 20, 20), 400)],
+    [*((hypercube(d), 2 ** (d - 1)) for d in (8, 11, 16)), (generators.grid(20, 20, 20), 400)],
 )
 def test_a_repeated_eigenvalue_gives_the_best_cut_for_any_seed(graph, weight, seed):
     cut = spectral_cut(graph, seed=seed)

@@ -3,7 +3,6 @@ import sys
 import numpy as np
 import pytest
 import scipy.sparse
-import scipy.sparse.linalg
 
 import gpucluster
 from gpucluster.graph.layout import plain_layout
@@ -25,20 +24,11 @@ def ratings(users, items, decades=0, extra=()):
     return gpucluster.Graph.from_edges(u, v, weights).largest_component()
 
 
-def lowest(graph, count, regularization=0.0):
-    """The ``count`` lowest μ, by ARPACK."""
-    weights = graph.to_scipy() / graph.unit
-    root = (weights.sum(axis=1) + regularization) ** -0.5
-    start = np.random.default_rng(0).random(len(root))
-    top = scipy.sparse.linalg.eigsh(weights * root * root[:, None], count, which="LA", v0=start)
-    return 1 - top[0][::-1]
-
-
 @pytest.mark.parametrize(("items", "decades"), [(4000, 0), (25_000, 0), (4000, 1)])
 def test_the_gap_of_a_random_bipartite_graph(backend, items, decades):
     graph = ratings(18_000, items, decades)
     cut = gpucluster.spectral_cut(graph, refine=False, backend=backend)
-    assert cut.gap == pytest.approx(lowest(graph, 2)[1] / 2, rel=1e-3)
+    assert cut.gap == pytest.approx(cases.lowest(graph, 2)[1] / 2, rel=1e-3)
     assert cut.residual <= 0.1 * cut.gap
 
 
@@ -48,7 +38,7 @@ def test_one_side_has_the_squares_of_the_eigenvalues(regularization):
     problem = Problem.of(plain_layout(graph), seed=0, regularization=regularization)
     side = folded(problem, 20)
     block = solve(side, 3, Settings("power"), tol=1e-2).modes
-    expected = lowest(graph, 3 + problem.singular, regularization)[-3:]
+    expected = cases.lowest(graph, 3 + problem.singular, regularization)[-3:]
     assert side.n == 400
     np.testing.assert_allclose(1 - block.values, (1 - expected) ** 2, rtol=1e-4)
     x, mass = folded(problem, 20).unfolded(block), problem.mass[:, None]
@@ -86,7 +76,7 @@ def test_a_narrow_gap_between_two_bipartite_graphs():
     part = ratings(9000, 2000).to_scipy()
     graph = gpucluster.as_graph(cases.joined(part, part, 1.0))
     cut = gpucluster.spectral_cut(graph)
-    assert cut.gap == pytest.approx(lowest(graph, 2)[1] / 2, rel=1e-3)
+    assert cut.gap == pytest.approx(cases.lowest(graph, 2)[1] / 2, rel=1e-3)
     assert cut.weight == 1
 
 

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import scipy.sparse
-import scipy.sparse.linalg
 
 import gpucluster
 from gpucluster import generators
@@ -11,7 +10,6 @@ from gpucluster.spectral.elimination import Elimination
 from gpucluster.spectral.hierarchy import build_hierarchy
 from gpucluster.spectral.multigrid import multigrid_preconditioner
 from gpucluster.spectral.problem import Problem
-from gpucluster.spectral.wide import SLOW
 from tests import cases
 
 
@@ -84,24 +82,14 @@ def test_a_crowded_spectrum_takes_longer_steps_to_the_same_gap(backend, degree):
     n, rng = 21_000, np.random.default_rng(degree)
     u = np.tile(np.arange(n), degree // 2)
     graph = gpucluster.Graph.from_edges(u, np.concatenate([rng.permutation(n) for _ in u[::n]]))
-    weights = graph.to_scipy()
-    root = weights.sum(axis=1) ** -0.5
-    top = scipy.sparse.linalg.eigsh(
-        weights * root * root[:, None], 2, which="LA", v0=rng.random(n), tol=1e-7
-    )
     pairs = gpucluster.eigenpairs(graph, 2, tol=0.1, backend=backend)
-    assert pairs.gaps[1] == pytest.approx((1 - top[0][0]) / 2, rel=1e-3)
-    assert SLOW < pairs.iterations < 50
+    assert pairs.gaps[1] == pytest.approx(cases.lowest(graph, 2)[1] / 2, rel=1e-3)
+    assert pairs.iterations < 25
 
 
 def test_a_dangling_path_that_coarsening_merges_away_is_still_found():
     """Among many dangling trees the longest is lost in pieces, and the start must recover it."""
     rng = np.random.default_rng(3)
     graph = gpucluster.Graph.from_edges(*rng.integers(24_000, size=(2, 28_800))).largest_component()
-    weights = graph.to_scipy()
-    root = weights.sum(axis=1) ** -0.5
-    top = scipy.sparse.linalg.eigsh(
-        weights * root * root[:, None], 2, which="LA", v0=root, tol=1e-7
-    )
     gaps = [gpucluster.spectral_gap(graph, seed=seed) for seed in range(8)]
-    np.testing.assert_allclose(gaps, (1 - top[0][0]) / 2, rtol=1e-3)
+    np.testing.assert_allclose(gaps, cases.lowest(graph, 2)[1] / 2, rtol=1e-3)
