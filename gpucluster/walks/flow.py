@@ -86,7 +86,9 @@ class Leaping:
         rate = 2 * SHARPNESS / length  # a lazy walk moves at every other step
         lightest = float(walk.backend.xp.min(walk.mass))
         single = rate > SINGLE_RATE * walk.scale and lightest * rate > SINGLE_MASS
-        self._resolvent = Resolvent(walk, rate, self.width, multigrid=True, single=single)
+        self._resolvent = Resolvent(
+            walk, rate, self.width, multigrid=True, rough=True, single=single
+        )
         # The resolvent's eigenvalue r belongs to the walk's eigenvalue 1 − rate·(1/r − 1)/2.
         nodes = np.polynomial.chebyshev.chebpts1(10 * MOST_TERMS)
         gaps = np.minimum(rate * (2 / (nodes + 1) - 1) / 2, 1 - 1e-16)

@@ -1,5 +1,6 @@
 """PageRank, from given starts or from everywhere."""
 
+import functools
 from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Any
@@ -140,16 +141,20 @@ def _sparse_stopper(
     layout, xp = fast_layout(graph), graph.home.xp
     multigrid = rate < LONG_WALK and layout.geometric and layout.components.count == 1
     walk = Problem.of(layout, seed=settings.seed, mass=layout.arrange(mass))
-    resolvent = Resolvent(walk, rate, width, multigrid=multigrid, max_iter=settings.max_iter)
     tol = (settings.tol or LEAST_TOL) / 2
 
+    @functools.cache
+    def resolvent(cycles: bool) -> Resolvent:
+        return Resolvent(walk, rate, width, multigrid=cycles, max_iter=settings.max_iter)
+
     def stop(densities: Array) -> Array:
-        try:
-            stopped = resolvent(layout.arrange(densities), tol, "Ranking" if reporting else None)
-        except ConvergenceError as error:
-            raise ConvergenceError(
-                f"{error} Use a lower alpha, or raise tol or max_iter."
-            ) from None
-        return layout.restore(xp.maximum(stopped, 0.0))
+        arranged, stage = layout.arrange(densities), "Ranking" if reporting else None
+        # Multigrid can stall where the weights span many digits. Smoothing alone is slow but sure.
+        for cycles in (True, False) if multigrid else (False,):
+            try:
+                return layout.restore(xp.maximum(resolvent(cycles)(arranged, tol, stage), 0.0))
+            except ConvergenceError as error:
+                message = f"{error} Use a lower alpha, or raise tol or max_iter."
+        raise ConvergenceError(message)
 
     return stop

@@ -39,7 +39,8 @@ LEAST_RATE = 0.02
 class Resolvent:
     """Stops a walk with odds of ``rate`` to 1 at each move: x ↦ rate·(L + rate·D)⁻¹Dx.
 
-    It solves by flexible conjugate gradients (Notay, 2000), for blocks of one width.
+    It solves by flexible conjugate gradients (Notay, 2000), for blocks of one width. The residual
+    bounds the error. A ``rough`` solve stops sooner, at multigrid's estimate of the error.
     """
 
     def __init__(
@@ -49,11 +50,12 @@ class Resolvent:
         width: int,
         *,
         multigrid: bool,
+        rough: bool = False,
         single: bool = False,
         max_iter: int | None = None,
     ) -> None:
         self._problem = problem = replace(walk, shift=rate * walk.mass, singular=False)
-        self._rate, self._multigrid = rate, multigrid
+        self._rate, self._rough = rate, rough
         self._budget = max_iter or (MOST_CYCLES if multigrid else MOST_ITERATIONS)
         backend, n = problem.backend, problem.n
         xp, rows = backend.xp, backend.serial_rows
@@ -91,7 +93,7 @@ class Resolvent:
             if stage:
                 left = np.log(error[unsolved] / allowed[unsolved]).max() / -np.log(tol)
                 report(stage, max(0.0, 1 - float(left)))
-            if not self._multigrid:
+            if not self._rough:
                 self._guess.apply()
             self._examine()
             zr, zw, zq = to_host(backend.xp.sum(self._sums, axis=0)).reshape(3, -1)
@@ -105,9 +107,8 @@ class Resolvent:
         )
 
     def _error(self) -> np.ndarray:
-        """The residual bounds the error. That is far too much for a long walk, but there the next
-        cycle's output is close to the error itself."""
-        if not self._multigrid:
+        """The residual's size, or that of the next cycle's output, which is near the error's."""
+        if not self._rough:
             return one_norms(self._ones, self._guess.input)
         self._guess.apply()
         return one_norms(self._problem.mass, self._guess.output)

@@ -75,6 +75,17 @@ def test_a_renumbered_graph_on_any_backend_and_threads(alpha, backend):
         np.testing.assert_array_equal(personalized_pagerank(graph, alpha=alpha, threads=3), ranks)
 
 
+@pytest.mark.parametrize("digits", [0, 12, 24])
+@pytest.mark.parametrize("alpha", [0.9995, 0.99999])
+def test_a_long_walk_is_within_its_tolerance_whatever_the_weights(digits, alpha):
+    rows, columns = scipy.sparse.triu(generators.roads(12_000).to_scipy()).coords
+    weights = 10 ** (digits * np.random.default_rng(0).random(len(rows)))
+    graph = gpucluster.Graph.from_edges(rows, columns, weights)
+    truth = direct(graph, np.ones(graph.n_vertices), alpha)
+    for tol in (1e-3, 1e-6, 1e-9):
+        assert error(personalized_pagerank(graph, alpha=alpha, tol=tol), truth) < tol
+
+
 def test_a_long_walk_on_a_grid_with_a_hub(backend):
     edges, n = scipy.sparse.triu(generators.grid(160, 160).to_scipy()), 160 * 160
     corner = np.arange(n).reshape(160, 160)[:18, :18].ravel()
