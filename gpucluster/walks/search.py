@@ -12,7 +12,7 @@ import numpy as np
 from ..backend import Array, helper, host_loop, int64
 from ..partition.boundary import Measures
 from .moves import BUCKETS, MOST_PASSES, around_seeds, improve
-from .patch import DEGREE, NONE, ROW, Patch, Source, flip, meet
+from .patch import DEGREE, LOOP, NONE, ROW, Patch, Source, flip, meet
 from .push import push, sort_by_rank, sweep
 
 MOST_SHARE = 2 / 3
@@ -25,6 +25,9 @@ SPARE = 2
 LOOKS = ((2_048, 0.0), (8_192, 0.15), (32_768, 0.3), (131_072, math.inf))
 """Without ``max_volume``: the entries opened at each try, and the conductance that ends the search
 there even if the cluster is still growing."""
+USUAL_ROW, MOST_SCALE = 32, 32
+"""Where the mean row is longer than this, the looks grow in proportion, so as to open as many
+vertices. The limit on that factor bounds a query's time and memory."""
 RISE = 1.2
 """A prefix is a cluster in itself if the sweep rises by this factor before it falls lower (Yang
 and Leskovec, 2012)."""
@@ -32,6 +35,11 @@ NEARNESS = 1.3
 """A wider cluster must beat such a one by this factor. Less lets chance join unrelated groups."""
 CLUSTER = 0.5
 """At a conductance above this, more edges leave a set than stay in it."""
+BLURRED = 0.3
+"""A sweep that stays above this may hold a leaky cluster, mixed with too many strangers to make a
+valley. It is refined before the search goes on. Lower would spend that time on meshes too."""
+LEAST_PART = 1 / 8
+"""Such a cluster must hold this share of the vertices swept. Smaller ones arise by chance."""
 GROWTH = 1.3
 """Without ``max_volume``, how far refinement may grow the prefix chosen. More could take in a
 neighbouring cluster."""
@@ -73,10 +81,11 @@ def _looks(
 ) -> Iterator[tuple[int, float]]:
     """Ever more entries to open, each with the conductance that is enough to stop there."""
     own = sum(int(source.indptr[row + 1] - source.indptr[row]) for row in seeds.tolist())
-    if most_volume is None:
-        yield from ((entries + 2 * own, enough) for entries, enough in LOOKS)
-        return
     n_entries = len(source.indices)
+    if most_volume is None:
+        scale = min(max(n_entries / len(source.degree) / USUAL_ROW, 1), MOST_SCALE)
+        yield from ((int(scale * entries) + 2 * own, enough) for entries, enough in LOOKS)
+        return
     weight = max(float(source.degree[seeds[0]]) / max(own, 1), total / max(n_entries, 1))
     entries = own + int(1.25 * REACH * most_volume / weight)
     while entries <= n_entries:
@@ -103,15 +112,19 @@ def _look(
     sort_by_rank(n_seeds, count, amounts, order, profile)
     swept = sweep(n_seeds, count, most_volume, total, patch, order, profile)
     last, valley = _lowest(n_seeds - 1, swept, profile), NONE
+    moving = _moving_share(swept, amounts, order) if natural else 1.0
+    clear = CLUSTER * moving
     if natural:
-        valley = _nearest_valley(n_seeds - 1, swept, last, total, amounts, order, profile)
+        valley = _nearest_valley(n_seeds - 1, swept, last, clear, total, amounts, order, profile)
+    unsure = valley == NONE and cramped and profile[last] > enough * moving
+    if unsure and not (natural and profile[last] > BLURRED * moving):
+        return 0, 0.0, 0.0, 0
     if valley != NONE:
         last = valley
-    elif cramped and profile[last] > enough:
-        return 0, 0.0, 0.0, 0
     for k in range(last + 1, swept):
         flip(int64(order[k]), patch)
     size, cut, volume = around_seeds(n_seeds, patch, members)
+    prefix_volume = volume
     if natural:
         most_volume = min(most_volume, GROWTH * volume)
     for _ in range(MOST_PASSES):
@@ -123,7 +136,22 @@ def _look(
         size, cut, volume = new_size, new_cut, new_volume
         for k in range(size):
             members[k] = log[k]
+    # Refinement grows a set that is no cluster. One that it shrinks, and much improves, is one.
+    shrunk = volume <= prefix_volume and size >= LEAST_PART * swept
+    if unsure and not (shrunk and cut <= min(clear, profile[last] / RISE) * volume):
+        return 0, 0.0, 0.0, 0
     return size, cut, volume, swept
+
+
+@helper
+def _moving_share(end: int, amounts: Array, order: Array) -> float:
+    """The share of the swept volume that is not self-loops. Those lower every conductance alike,
+    so the thresholds are scaled by it."""
+    volume = loops = 0.0
+    for k in range(end):
+        volume += amounts[order[k], DEGREE]
+        loops += amounts[order[k], LOOP]
+    return 1 - loops / volume
 
 
 @helper
@@ -137,9 +165,10 @@ def _lowest(first: int, end: int, profile: Array) -> int:
 
 @helper
 def _nearest_valley(
-    first: int, end: int, lowest: int, total: float, amounts: Array, order: Array, profile: Array
-) -> int:
-    """The sweep's first valley that is nearly as deep as its lowest point, or NONE.
+    first: int, end: int, lowest: int, clear: float, total: float,
+    amounts: Array, order: Array, profile: Array,
+) -> int:  # fmt: skip
+    """The sweep's first valley that is under ``clear`` and nearly as deep as any, or NONE.
 
     Any set's conductance falls as it holds more of the graph, even a union of unrelated groups. So
     depths are compared relative to the volume outside, as in the normalized cut.
@@ -152,7 +181,7 @@ def _nearest_valley(
     for k in range(end):
         volume += amounts[order[k], DEGREE]
         if k == first or (k > first and profile[k] < profile[valley]):
-            valley, is_deep = k, profile[k] <= min(deep * max(volume, total - volume), CLUSTER)
+            valley, is_deep = k, profile[k] <= min(deep * max(volume, total - volume), clear)
         if is_deep and profile[k] >= RISE * profile[valley]:
             return valley
     return NONE

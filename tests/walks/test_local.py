@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 import scipy.sparse
+import scipy.spatial
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -34,6 +35,38 @@ def test_the_default_finds_a_planted_block(n, k):
     for vertex, cluster in enumerate(local_clusters(graph, range(8))):
         wrong = np.setxor1d(cluster.vertices, np.arange(vertex, n, k))
         assert len(wrong) <= 0.05 * n / k
+
+
+def blocks_found(graph, k):
+    """How many of 12 queries give nine tenths of their block, where vertex i is in block i % k."""
+    blocks = np.arange(graph.n_vertices) % k
+    return sum(
+        np.sum(cluster.mask != (blocks == vertex % k)) <= 0.1 * graph.n_vertices / k
+        for vertex, cluster in enumerate(local_clusters(graph, range(12)))
+    )
+
+
+def test_the_default_finds_a_block_too_leaky_to_make_a_valley():
+    assert blocks_found(generators.planted_blocks(20_000, 20, degree=10, mixing=0.28), 20) >= 9
+
+
+def test_the_default_finds_a_block_of_a_dense_kernel():
+    points = np.random.default_rng(0).normal(size=(1_200, 6)) + 5 * np.tile(np.eye(6), (200, 1))
+    kernel = np.exp(-scipy.spatial.distance.cdist(points, points, "sqeuclidean") / 8)
+    assert blocks_found(gpucluster.as_graph(kernel), 6) == 12
+
+
+@pytest.mark.parametrize("loop", [10, 100])
+def test_self_loops_do_not_make_a_few_vertices_a_cluster(loop):
+    matrix = generators.planted_blocks(10_000, 50, degree=12, mixing=0.15).to_scipy()
+    graph = gpucluster.as_graph(matrix + loop * scipy.sparse.eye_array(10_000), self_loops="keep")
+    assert blocks_found(graph, 50) >= 11
+
+
+def test_a_vertex_with_only_a_loop_is_its_own_cluster(kernel_mode):
+    graph = gpucluster.as_graph(cases.apart(np.eye(1), cases.cliques(1)), self_loops="keep")
+    cluster = local_cluster(graph, 0)
+    assert (cluster.size, cluster.conductance) == (1, 0)
 
 
 def test_a_grid_gives_nearly_a_square():
