@@ -9,10 +9,11 @@ from ..graph.layout import RENUMBER_FROM, Layout
 from ..spectral.solve import Solution
 from .balance import Balance
 from .candidates import Candidate, candidates, dangling_clusters
-from .cells import SAMPLE, best_union
+from .cells import SAMPLE, cells
 from .fresh import fresh_sides
 from .refinement.bridges import best_bridge
 from .refinement.exact import EXACT
+from .refinement.overlay import best_union
 from .refinement.search import SMALL
 from .sweep import Sweep
 
@@ -56,7 +57,7 @@ def starting_sides(
     chosen = [best, *rivals][:count]
     sides, to_beat = [to_host(candidate.side) for candidate in chosen], best.conductance
     if broad and layout.n > SAMPLE:
-        union = best_union(layout, solution.block.vectors, balance, seed)
+        union = _union_of_blocks(layout, solution, balance, seed)
         sides += [] if union is None else [to_host(union)]
     if not balance.share:
         dangling = any(candidate.dangling for candidate in ranked)
@@ -71,6 +72,14 @@ def starting_sides(
             sides += [side] if conductance < BETTER * to_beat else []
             doubtful = doubtful and not conductance < min(TIGHT, to_beat)
     return sides + fresh_sides(layout, balance, to_host, seed) if doubtful else sides
+
+
+def _union_of_blocks(
+    layout: Layout, solution: Solution, balance: Balance, seed: int
+) -> Array | None:
+    load = layout.backend.constant(layout.n, 1.0) if balance.by_vertices else layout.degree
+    cell = cells(layout, solution.block.vectors, seed)
+    return best_union(layout.matrix, layout.degree, load, cell, balance.within(layout))
 
 
 def bridge_of(

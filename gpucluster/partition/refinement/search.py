@@ -14,6 +14,7 @@ from .exact import EXACT, best_side
 from .levels import Level
 from .moves import moved
 from .multilevel import cycle
+from .overlay import best_union, overlaid
 from .split import Bounds, Split, split_of
 
 SMALL = 250_000
@@ -45,7 +46,7 @@ def refined(whole: Level, sides: Sequence[np.ndarray], bounds: Bounds, seed: int
     begun.sort(key=lambda result: search.cost(result[0]))
     best, promising = begun[0]
     if search.everywhere(best):
-        best = search.after_moves(best)
+        best = search.combined([split for split, _ in begun])
     for turn in range(TURNS if promising or search.small else 0):
         before, best = best, search.turn(best, turn)
         if search.cost(best) > (search.cost(before)[0], PROGRESS * before.conductance):
@@ -94,6 +95,15 @@ class _Search:
         if self.cost(split)[0] > 0 or (wide and not self.large):
             split = self.after_moves(split)
         return split, wide or split is not given
+
+    def combined(self, splits: list[Split]) -> Split:
+        """The best of some cuts after moves, or, unless the graph is large, their overlay's."""
+        whole, start = self.whole, splits[0]
+        if len(splits) > 1 and not self.large and not whole.fixed.any():
+            cell = overlaid([split.side for split in splits])
+            union = best_union(whole.matrix, whole.volume, whole.load, cell, self.bounds)
+            start = start if union is None else split_of(whole, union)
+        return min(splits[0], self.after_moves(start), key=self.cost)
 
     def turn(self, split: Split, number: int) -> Split:
         """A flow where the boundary is narrow, and a multilevel cycle where that is no help."""

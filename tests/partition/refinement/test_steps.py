@@ -15,6 +15,7 @@ from gpucluster.partition.refinement.corridor import flow_side
 from gpucluster.partition.refinement.flow import least_cut
 from gpucluster.partition.refinement.levels import Level, coarsen
 from gpucluster.partition.refinement.moves import moved
+from gpucluster.partition.refinement.overlay import best_union, overlaid
 from gpucluster.partition.refinement.search import refined
 from gpucluster.partition.refinement.split import Bounds, split_of
 
@@ -128,6 +129,14 @@ def test_a_flow_keeps_within_bounds_that_rule_out_the_least_cut():
     band = band_around(level, side, split.boundary, 900, split.volumes, split.loads)
     for bounds, weight in [(Bounds(), 1), (Bounds(150, 210), 2)]:
         assert split_of(band.level, flow_side(band.level, band.labels, bounds)).weight == weight
+
+
+def test_an_overlay_finds_a_union_of_blocks_that_no_given_cut_is():
+    level, block = level_of(generators.ring_of_cliques(8, 6)), np.arange(48) // 6
+    sides = [np.isin(block, chosen) for chosen in ([1, 3, 5, 7], [2, 3, 6, 7], [0, 2, 3, 5])]
+    union = best_union(level.matrix, level.volume, level.load, overlaid(sides), Bounds())
+    found = split_of(level, union)
+    assert (found.weight, found.side.sum()) == (2, 24)
 
 
 def test_a_pinned_side_grows_to_its_cluster_within_a_limit():
