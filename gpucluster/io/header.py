@@ -124,6 +124,7 @@ class Head:
         unlike, spaced = self._without_integers(k), self.dialect.delimiter == SPACES
         doubtful = bool(unlike) and (not spaced or _has_whole_float(below, unlike))
         if weighted and len(below) >= MANY_ROWS:
+            doubtful |= bool(unlike)
             weights = [int(cell) for cell in column(below, 2) if PLAIN_INTEGER.fullmatch(cell)]
             pairs = {tuple(cells[:2]) for cells in below}
             doubtful |= len(weights) == len(below) and not min(weights) <= 2 <= max(weights)
@@ -135,6 +136,8 @@ class Head:
     def written_apart(self, k: int) -> bool:
         """Whether a row of integers cannot have been written as the rows below it were."""
         below, columns = self.rows[k + 1 :], self._without_integers(k)
+        if columns == [2] and is_numeric(column(below, 2)) and not _has_whole_float(below, columns):
+            return False  # many programs write the weight 2.0 as 2
         return columns[:2] == [0, 1] or (bool(columns) and len(below) >= MANY_ROWS)
 
     def _without_integers(self, k: int) -> list[int]:

@@ -42,7 +42,8 @@ def refuse_lookalike_layout(
             "This looks like a column for each edge. Transpose it, or use --columns 1,2 if each "
             "of its two lines is an edge."
         )
-    if all(sum(map(_is_word, cells)) > 3 for cells in body):  # too many words for a triple
+    # With too many words for a triple, split names are the likelier cause, so they come first.
+    if all(sum(map(_is_word, cells)) > 3 for cells in body):
         refuse_split_names(header, body, delimiter)
     if header is None or not named_ends(header):
         if {"SUID", "shared name"} & set(header or ()):
@@ -153,7 +154,8 @@ def refuse_split_names(header: list[str] | None, body: list[list[str]], delimite
     # A header vouches for the columns, unless it is split too, as 'From Node To Node' is.
     if not words or (header and len(set(header) - ends - words) == len(header)):
         return
-    shared = len(words & ends) / len(words)
+    labels = len(words) <= len(body) // MANY_ROWS  # a few kinds of edge may be named like vertices
+    shared = 0 if labels else len(words & ends) / len(words)
     if delimiter != SPACES or any(" " in end for end in ends):
         if header is None and shared >= 0.5 and len(set(map(len, further))) > 1:
             raise InputError(

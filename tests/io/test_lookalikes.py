@@ -20,7 +20,7 @@ def undirected(edges):
 @pytest.mark.parametrize(
     "rows",
     [
-        [(u, v, 1 / (u + 2)) for u, v in RING],
+        [(u, v, 2 / (u + 2)) for u, v in RING],
         [(u, v, "friend") for u, v in RING[1:]],
         [(f"user{u}", v) for u, v in RING],
         [(1.0, 2.0), (2.0, 3.0)],
@@ -40,6 +40,7 @@ def test_pandas_header_above_cells_that_are_written_otherwise(read, edges_of, ro
         [(101, 102), (102, 103)],
         [(5, 6, 7), (6, 7, 2), (7, 9, 4)],
         [(1, 2, 0.5), (2, 3, 1.5)],
+        [(u + 1, v + 1, 1.5) for u, v in RING],
         [(u + 1, v + 1, 100 + u) for u, v in RING],
         [(u, v, 1 + u % 3) for u, v in RING],
     ],
@@ -69,6 +70,12 @@ def test_pandas_header_in_doubt_is_refused_and_either_option_settles_it(read, ed
 def test_a_first_edge_from_0_to_1_is_an_edge(read, edges_of, rows):
     expected = {row[:2]: (*row, 1)[2] for row in rows}
     assert undirected(edges_of(read(lines(rows)))) == undirected(expected)
+
+
+def test_a_few_labels_may_be_vertices_too(read):
+    words = ["family", *(f"{a}{b}" for a in "bcdfg" for b in ("at", "og", "en", "ub"))]
+    rows = [(u, v, ("family", "synonym")[len(u + v) % 2]) for u in words for v in words if u < v]
+    assert read(lines(rows, " ")).n_edges == len(rows)
 
 
 def test_a_short_list_never_loses_its_first_line_to_a_guess(read, edges_of):
