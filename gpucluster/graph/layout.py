@@ -66,6 +66,11 @@ class Layout:
     def n(self) -> int:
         return self.matrix.n_rows
 
+    @property
+    def known_local(self) -> bool:
+        """Whether it is geometric by the probe. A small graph is only taken to be."""
+        return self.geometric and self.n >= RENUMBER_FROM
+
     @cached_property
     def position(self) -> Array:
         """The row here of each of the graph's own rows."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..backend import Array
-from ..graph.layout import RENUMBER_FROM, Layout
+from ..graph.layout import Layout
 from ..spectral.solve import Solution
 from .balance import Balance
 from .candidates import Candidate, candidates, dangling_clusters
@@ -31,7 +31,7 @@ TIGHT = 0.05
 """A cut of lower conductance is a bottleneck. Above it, many quite different cuts are close."""
 CROWDED = 1.05
 """If all the known eigenvalues are within this factor, the best mixture may need unknown ones."""
-REPEATED, CUBE = 1.0005, 0.15
+EQUAL, CUBE = 1.0005, 0.15
 """The same for a cut that is no bottleneck, as in a hypercube: within this factor, under this μ."""
 BINDING = 1.1
 """``min_share`` has ruled out the sweep's own cut if it raises the conductance by this factor."""
@@ -103,9 +103,9 @@ def _doubtful(
         return not tight or balance.share > 0
     if layout.matrix.n_entries <= SMALL or (tight and values[-1] < CROWDED * values[0]):
         return True
-    if values[-1] < REPEATED * values[0] < CUBE:
+    if values[-1] < EQUAL * values[0] and values[0] < CUBE:
         return True
-    if layout.geometric and layout.n >= RENUMBER_FROM and not tight:  # a small world
+    if layout.known_local and not tight:  # a small world
         return True
     # The eigenvectors may be those of a cut that the balance rules out.
     xp = layout.backend.xp

@@ -97,7 +97,7 @@ def _tree_root(i: int, pointer: Array, keys: Array, out: Array) -> None:
 def aggregate(problem: Problem, protected: Array, ties: Array | None = None) -> Aggregation:
     """Merge each tree of strongest-neighbour pointers. Protected vertices stay alone.
 
-    ``ties`` stand in for the weights when neighbours are chosen. None follows a tie of 0.
+    ``ties`` stand in for the weights when neighbours are chosen. No vertex follows a tie of 0.
     """
     backend, n, matrix = problem.backend, problem.n, problem.matrix
     xp, index = backend.xp, matrix.indices.dtype

@@ -7,14 +7,12 @@ from ..graph.rows import dense
 from .problem import Modes, Problem
 
 RESOLVED, ROUGHLY = 1e-8, 1e-12
-"""LAPACK's usual solver errs by 1e-16 of the largest eigenvalue: too much for one under this."""
+"""LAPACK's usual solver errs by 1e-16 of the largest eigenvalue: too much for one under the first
+share of it, or under the second if it may be rough."""
 
 
 def dense_modes(problem: Problem, *, rough: bool = False) -> Modes:
-    """Every eigenpair but the constant one. Even eigenvalues of 1e-100 keep their digits.
-
-    They keep eight or more, or three if they may be ``rough``.
-    """
+    """Every eigenpair but the constant one. Even eigenvalues of 1e-100 keep their digits."""
     problem = problem.on(CPU)
     # LAPACK's choice within a repeated eigenvalue follows the row order, so fix that.
     order = np.argsort(problem.keys)

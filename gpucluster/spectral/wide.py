@@ -36,6 +36,7 @@ def wide_gap_steps(problem: Problem, start: Array) -> Iterator[Modes]:
     length = problem.matrix.n_entries / problem.n
     if length >= FULL_ROWS:
         yield from lobpcg(problem, start, smoother(1, 0.0, PLAIN_FROM), carry=True)
+        return
     steps = lobpcg(problem, start, smoother(PLAIN, 0.0, PLAIN_FROM), carry=length > LONG_ROWS)
     creeping, before = 0, math.inf
     for done, modes in enumerate(steps):

@@ -46,15 +46,16 @@ class Connected:
         self._most, self._settings, self._automatic = most, settings, regularization is None
         self._levels = levels = Pyramid(finest)
         self._solved: dict[Attempt, Embedding] = {}
-        self._clings = is_heavy_tailed(finest) and levels.reaches(1, most) and clings(levels[1])
-        self._ragged = not self._clings and is_ragged(finest)
-        self._mesh = self._clings or (finest.geometric and not self._ragged)
+        depth, size = 0, max(WORKING, WORKING_PER_CLUSTER * most)
+        wild = finest.n > size and is_heavy_tailed(finest) and levels.reaches(1, most)
+        wild = wild and clings(levels[1])
+        self._ragged = is_ragged(finest) or (wild and not finest.geometric)
+        self._mesh = finest.geometric and not self._ragged
         self._mean_degree = float(finest.backend.xp.mean(finest.degree))
         if regularization is None:
             # A large graph surely has long trees, and a second solve would be dear.
             regularization = self._ragged * self._mean_degree * (GENTLE if fits_host(finest) else 1)
-        depth, size = 0, max(WORKING, WORKING_PER_CLUSTER * most)
-        while self._mesh and levels[depth].n > size and levels.reaches(depth + 1, most):
+        while (self._mesh or wild) and levels[depth].n > size and levels.reaches(depth + 1, most):
             depth += 1
         self.first = Attempt(depth, regularization)
 
@@ -73,20 +74,14 @@ class Connected:
             )
         if k == 1 or self._is_sound(self.first, k):
             return self.first
-        last = self.first
-        for last in self._remedies(k):
-            if self._is_sound(last, k):
-                return last
-        return last if self._clings else self.first
+        return next((a for a in self._remedies(k) if self._is_sound(a, k)), self.first)
 
     def _is_sound(self, attempt: Attempt, k: int) -> bool:
-        return speck_share(self.embedding(attempt), k) == 0 and not self._marks_trees(attempt, k)
-
-    def _marks_trees(self, attempt: Attempt, k: int) -> bool:
-        return not self._clings and marks_trees(self.embedding(attempt), k)
+        embedding = self.embedding(attempt)
+        return speck_share(embedding, k) == 0 and not marks_trees(embedding, k)
 
     def _remedies(self, k: int) -> Iterator[Attempt]:
-        if self._mesh and not self._marks_trees(self.first, k):
+        if self._mesh and not marks_trees(self.embedding(self.first), k):
             depth = self.first.depth + 1
             while self._levels.reaches(depth, k):
                 attempt = self.first._replace(depth=depth)
@@ -94,8 +89,7 @@ class Connected:
                     break
                 yield attempt
                 depth += 1
-        if not self._clings:
-            yield from self._stronger(k)
+        yield from self._stronger(k)
 
     def _stronger(self, k: int) -> Iterator[Attempt]:
         """Ever more regularisation, from the least that could lift a tree above the k-th μ."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...backend import to_host
+from ...graph.rows import row_sums
 from .embedding import Embedding
 from .levels import Level
 
@@ -20,7 +21,7 @@ TREE_DEGREE, CORE_DEGREE = 2.0, 3.2
 FEW_ENTRIES = 2
 """Weights are heavy-tailed if they are in effect on no more entries than this, for each vertex."""
 LEFT = 0.25
-"""Vertices cling if one aggregation leaves under this share of the weight between them."""
+"""Vertices cling if one aggregation leaves the mean vertex in a group of a lower conductance."""
 
 
 def is_heavy_tailed(level: Level) -> bool:
@@ -31,9 +32,12 @@ def is_heavy_tailed(level: Level) -> bool:
 
 
 def clings(aggregated: Level) -> bool:
-    """Whether merging lost next to nothing. How many neighbours a vertex has then says little."""
-    xp = aggregated.backend.xp
-    return bool(xp.sum(aggregated.matrix.weights) < LEFT * xp.sum(aggregated.degree))
+    """Whether most vertices, and not just the heaviest, cling to a few of their neighbours.
+
+    Merging them then loses next to nothing, and how many neighbours a vertex has says little.
+    """
+    xp, leaks = aggregated.backend.xp, row_sums(aggregated.matrix) / aggregated.degree
+    return bool(xp.vecdot(leaks, aggregated.counts) < LEFT * xp.sum(aggregated.counts))
 
 
 def is_ragged(level: Level) -> bool:

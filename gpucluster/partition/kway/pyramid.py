@@ -36,18 +36,18 @@ class Pyramid:
 
     def is_thin(self, sums: Totals) -> bool:
         """Whether the boundaries of clusters with these totals are for searches to refine."""
-        if self[0].matrix.n_entries > SHORT_ROWS * self[0].n:
+        if not self[0].geometric or self[0].matrix.n_entries > SHORT_ROWS * self[0].n:
             return False
         return bool(sums.cuts.sum() < (THIN - 1e-9) * sums.volumes.sum())
 
-    def refined(self, labels: Array, floors: np.ndarray, start: int, end: int = 0) -> Array:
-        """Labels carried from the depth ``start`` up to ``end``, and improved on each level.
+    def refined(self, labels: Array, floors: np.ndarray, start: int) -> Array:
+        """Labels carried from the depth ``start`` to the finest level, and improved on each.
 
         No search takes a cluster under its volume in ``floors``.
         """
         k = len(floors)
-        thin = start > end and self.is_thin(self[start].totals(labels, k))
-        for depth in reversed(range(end, start)):
+        thin = start > 0 and self.is_thin(self[start].totals(labels, k))
+        for depth in reversed(range(start)):
             report("Refining", 1 - (depth + 1) / start)
             level = self[depth]
             labels = level.backend.xp.take(labels, self._parents[depth])

@@ -38,7 +38,8 @@ class Model(NamedTuple):
     """What it gains there since more vertices belong to a large cluster. The unit is the mean
     weight of its own edges, or a faintly attached vertex would ignore them."""
     likelihood: float
-    """The logarithm, for each unit of weight, over that of having no clusters."""
+    """The logarithm, for each unit of weight, over that of having no clusters. Where the densities
+    are not fitted, the modularity rises with it, and stands in for it."""
     inertia: float = INERTIA
 
     @staticmethod

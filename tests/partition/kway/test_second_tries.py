@@ -3,6 +3,7 @@
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.sparse import triu
 
 from gpucluster import Graph, read_graph, score, spectral_clustering
 from gpucluster.backend import to_host
@@ -26,8 +27,7 @@ def test_wild_weights_give_clusters_that_only_light_edges_leave(backend):
     u, v = rng.integers(30_000, size=(2, 90_000))
     graph = Graph.from_edges(u, v, 10 ** rng.uniform(-6, 6, len(u))).largest_component()
     found = spectral_clustering(graph, 8, backend=backend)
-    # The heaviest sixth of the edges, which hold 99% of the weight, do not yet percolate.
-    assert found.conductances.max() < 0.01
+    assert found.normalized_cut < 2 * 0.048  # pymetis 2025.2 reaches 0.048
     assert found.volumes.max() < 0.6 * found.volumes.sum()
 
 
@@ -67,3 +67,10 @@ def test_coauthors_are_split_about_as_well_as_by_metis(data_dir):
     """With degrees as vertex weights, pymetis 2025.2 reaches a modularity of 0.755."""
     graph = read_graph(next((data_dir / "graphs").glob("com-dblp*")))
     assert spectral_clustering(graph, 8).modularity > 0.73
+
+
+@pytest.mark.parametrize("draw", [lambda r, n: r.zipf(2, n), lambda r, n: r.lognormal(0, 3, n)])
+def test_citations_with_a_few_huge_weights_do_not_end_in_one_cluster(data_dir, draw):
+    upper = triu(read_graph(data_dir / "graphs" / "cora.cites").largest_component().to_scipy())
+    graph = Graph.from_edges(*upper.coords, draw(np.random.default_rng(1), upper.nnz))
+    assert spectral_clustering(graph, 4).sizes.max() < 0.75 * graph.n_vertices
