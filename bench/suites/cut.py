@@ -33,17 +33,19 @@ def whole_weights(matrix):
     return (np.ceil(w * scale).astype(np.int64) for w in (matrix.sum(axis=1), matrix.data))
 
 
-def metis(matrix, us, **options):
+def metis(matrix, us, parts=2, **options):
     degrees, weights = whole_weights(matrix)
 
-    def bisect():
+    def split():
         import pymetis
 
         rows = pymetis.CSRAdjacency(matrix.indptr, matrix.indices)
         settings = pymetis.Options(**options)
-        return pymetis.part_graph(2, rows, vweights=degrees, eweights=weights, options=settings)[1]
+        return pymetis.part_graph(
+            parts, rows, vweights=degrees, eweights=weights, options=settings
+        )[1]
 
-    return peer(lambda: np.array(bisect()), us, needs="pymetis", limit=LIMIT)
+    return peer(lambda: np.array(split()), us, needs="pymetis", limit=LIMIT)
 
 
 def kaminpar(matrix, us):
