@@ -11,7 +11,7 @@ from .fragments import without_fragments
 from .kmeans import assign, directions, draw_sample, fit_centres
 from .levels import Level
 from .pyramid import Pyramid
-from .search import SHRINK, search
+from .search import search
 from .second_tries import evened, regrouped
 from .votes import Model, vote
 
@@ -46,6 +46,7 @@ class Connected:
         self._most, self._settings, self._automatic = most, settings, regularization is None
         self._levels = levels = Pyramid(finest)
         self._solved: dict[Attempt, Embedding] = {}
+        self._speck_shares: dict[tuple[Attempt, int], float] = {}
         depth, size = 0, max(WORKING, WORKING_PER_CLUSTER * most)
         wild = finest.n > size and is_heavy_tailed(finest) and levels.reaches(1, most)
         wild = wild and clings(levels[1])
@@ -65,20 +66,22 @@ class Connected:
             self._solved[attempt] = embed(level, self._most, tau, self._settings)
         return self._solved[attempt]
 
+    def _specks(self, attempt: Attempt, k: int) -> float:
+        if (attempt, k) not in self._speck_shares:
+            self._speck_shares[attempt, k] = speck_share(self.embedding(attempt), k)
+        return self._speck_shares[attempt, k]
+
     def settle(self, k: int) -> Attempt:
         """The first attempt whose k eigenvectors dangle no more, if there is one."""
         if self._ragged:
             *gentler, last = self.first, *self._stronger(k)
-            return next(
-                (a for a in gentler if speck_share(self.embedding(a), k) <= TOLERATED), last
-            )
+            return next((a for a in gentler if self._specks(a, k) <= TOLERATED), last)
         if k == 1 or self._is_sound(self.first, k):
             return self.first
         return next((a for a in self._remedies(k) if self._is_sound(a, k)), self.first)
 
     def _is_sound(self, attempt: Attempt, k: int) -> bool:
-        embedding = self.embedding(attempt)
-        return speck_share(embedding, k) == 0 and not marks_trees(embedding, k)
+        return self._specks(attempt, k) == 0 and not marks_trees(self.embedding(attempt), k)
 
     def _remedies(self, k: int) -> Iterator[Attempt]:
         if self._mesh and not marks_trees(self.embedding(self.first), k):
@@ -110,11 +113,10 @@ class Connected:
             labels = without_fragments(embedding.level, labels, k)
         if embedding.places is not None:
             labels = backend.asarray(labels[embedding.places])
-        floors = SHRINK * self._levels[attempt.depth].totals(labels, k).volumes
-        labels = self._levels.refined(labels, floors, attempt.depth)
+        labels = self._levels.refined(labels, k, attempt.depth)
         if self._ragged:
-            return regrouped(self._levels[0], labels, k) if speck_share(embedding, k) else labels
-        if attempt.regularization or not speck_share(self.embedding(self.first), k):
+            return regrouped(self._levels[0], labels, k) if self._specks(attempt, k) else labels
+        if attempt.regularization or not self._specks(self.first, k):
             return labels
         return evened(self._levels, labels, k)
 

@@ -48,11 +48,8 @@ class Level:
         if not regularization:
             shift = self.backend.constant(self.n, 0.0)
             return Problem(self.matrix, self.degree, shift, self.keys, True, self.geometric)
-        shift = self.counts * regularization
-        sums = to_host(
-            self.backend.xp.stack([self.backend.xp.sum(v) for v in (shift, self.degree)])
-        )
-        local = self.geometric and bool(sums[0] < FORGETFUL * sums[1])
+        xp, shift = self.backend.xp, self.counts * regularization
+        local = self.geometric and bool(xp.sum(shift) < FORGETFUL * xp.sum(self.degree))
         return Problem(self.matrix, self.degree + shift, shift, self.keys, False, local)
 
     def totals(self, labels: Array, k: int) -> Totals:

@@ -5,7 +5,7 @@ import numpy as np
 from ...backend import Array, report
 from ..totals import Totals
 from .levels import Level
-from .search import search
+from .search import SHRINK, search
 from .votes import vote
 
 LEAST_PER_CLUSTER = 4
@@ -40,13 +40,16 @@ class Pyramid:
             return False
         return bool(sums.cuts.sum() < (THIN - 1e-9) * sums.volumes.sum())
 
-    def refined(self, labels: Array, floors: np.ndarray, start: int) -> Array:
+    def refined(self, labels: Array, k: int, start: int, floors: np.ndarray | None = None) -> Array:
         """Labels carried from the depth ``start`` to the finest level, and improved on each.
 
-        No search takes a cluster under its volume in ``floors``.
+        No search takes a cluster under its volume in ``floors``, by default a share of its first.
         """
-        k = len(floors)
-        thin = start > 0 and self.is_thin(self[start].totals(labels, k))
+        if start == 0:
+            return labels
+        sums = self[start].totals(labels, k)
+        thin = self.is_thin(sums)
+        floors = SHRINK * sums.volumes if floors is None else floors
         for depth in reversed(range(start)):
             report("Refining", 1 - (depth + 1) / start)
             level = self[depth]

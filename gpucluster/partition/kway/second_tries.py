@@ -37,7 +37,7 @@ def evened(pyramid: Pyramid, labels: Array, k: int) -> Array:
     even = _packed(level, k)
     floors = KEPT * level.totals(even, k).volumes
     even = pyramid[0].backend.asarray(search(level, even, k, floors)[0][places])
-    even = pyramid.refined(even, floors, depth)
+    even = pyramid.refined(even, k, depth, floors)
     return even if _is_better(pyramid[0].totals(even, k), given) else labels
 
 

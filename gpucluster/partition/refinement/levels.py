@@ -17,6 +17,7 @@ from ...backend import (
     prefetch,
     read_ahead,
 )
+from ...graph.rows import row_chunks
 
 GROWTH = 4.0
 """By how much a cluster may grow from one level to the next. Less gives more levels to move on."""
@@ -54,8 +55,7 @@ class Level:
     @cached_property
     def chunks(self) -> tuple[int, int]:
         """How many runs of rows the threads share a sum in, and how many rows a run has."""
-        rows = CHUNK * self.n // (self.n + self.matrix.n_entries) + 1
-        return -(-self.n // rows), rows
+        return row_chunks(self.matrix, CHUNK)
 
     def contracted(self, parent: np.ndarray, count: int) -> "Level":
         """The level on which the vertices with the same ``parent`` are one."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...backend import Array, Csr, backend_of, int64, kernel, read_ahead, to_host
+from ...graph.rows import row_chunks
 from ..totals import add_up
 from .exact import EXACT, best_side
 from .split import Bounds
@@ -38,11 +39,11 @@ def best_union(
 
 def _poll(matrix: Csr, cell: Array) -> tuple[Array, np.ndarray]:
     """The cell that each vertex has most weight to, and the weight between each two cells."""
-    backend, n = backend_of(cell), matrix.n_rows
-    rows = CHUNK * backend.serial_rows * n // (n + matrix.n_entries) + 1
-    tables = backend.zeros((-(-n // rows), CELLS * (CELLS + 1)), backend.xp.float64)
-    votes = backend.empty(n, cell.dtype)
-    _vote(tables.shape[0], rows, *matrix, cell, tables, votes)
+    backend = backend_of(cell)
+    count, rows = row_chunks(matrix, CHUNK * backend.serial_rows)
+    tables = backend.zeros((count, CELLS * (CELLS + 1)), backend.xp.float64)
+    votes = backend.empty(matrix.n_rows, cell.dtype)
+    _vote(count, rows, *matrix, cell, tables, votes)
     return votes, to_host(backend.xp.sum(tables, axis=0))[CELLS:].reshape(CELLS, CELLS)
 
 
