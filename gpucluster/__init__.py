@@ -3,20 +3,11 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from .clusters import Clustering, score, spectral_clustering, spectral_clusterings
+from .cuts import Cut, conductance, refine_cut, spectral_cut, sweep_cut
 from .errors import BackendError, ConvergenceError, GpuclusterError, InputError, MissingPackageError
 from .graph import Graph, as_graph, generators, image_graph, knn_graph
 from .io import read_graph, write_graph
-from .partition import (
-    Clustering,
-    Cut,
-    conductance,
-    refine_cut,
-    score,
-    spectral_clustering,
-    spectral_clusterings,
-    spectral_cut,
-    sweep_cut,
-)
 from .spectral import (
     Eigenpairs,
     eigenpairs,

@@ -2,8 +2,8 @@
 
 from typing import Annotated, Any
 
+from ..clusters import Clustering, spectral_clustering
 from ..errors import InputError
-from ..partition import Clustering, spectral_clustering
 from .options import Compute, GraphInput, Solver, option
 from .output import Edges, TableOutput, write_edges
 from .picture import Picture

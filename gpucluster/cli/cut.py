@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from ..partition import spectral_cut
+from ..cuts import spectral_cut
 from .options import Compute, GraphInput, Solver, given, option
 from .output import Edges, TableOutput, write_edges
 from .picture import Picture

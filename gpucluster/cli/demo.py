@@ -4,8 +4,8 @@ import time
 from typing import Annotated
 
 from ..backend import report
+from ..cuts import spectral_cut
 from ..graph import generators
-from ..partition import spectral_cut
 from .options import Compute, option
 from .output import Output
 from .picture import Picture

@@ -9,9 +9,10 @@ import numpy as np
 import typer
 
 from ..backend import selection, thread_count
+from ..clusters import spectral_clustering
+from ..cuts import spectral_cut
 from ..errors import BackendError
 from ..graph import Graph, generators
-from ..partition import spectral_clustering, spectral_cut
 from .command import NO_BACKEND
 from .output import Output
 

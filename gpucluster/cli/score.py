@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from .. import partition
+from .. import clusters
 from .cluster import per_cluster
 from .command import READS
 from .options import Compute, GraphInput, option
@@ -41,7 +41,7 @@ def score(
     loaded = source.read()
     given = read_labels(labels, loaded.whole, columns=label_columns)
     values = given.values[loaded.rows]
-    result = partition.score(loaded.graph, values, backend=compute.backend, threads=compute.threads)
+    result = clusters.score(loaded.graph, values, backend=compute.backend, threads=compute.threads)
     names = result.cluster_names
     if given.classes is not None:
         names = np.array(given.classes)[names]

@@ -6,12 +6,12 @@ import numpy as np
 import typer
 
 from ..backend import report
+from ..clusters import spectral_clustering
 from ..errors import InputError
 from ..graph import image_graph
 from ..io.atomic import replacing
 from ..io.images import PNG_SEGMENTS, read_image, read_mask, write_segments
 from ..io.source import suffix_of
-from ..partition import spectral_clustering
 from .cluster import Regularization, number_or_auto, per_cluster
 from .command import READS, WRITES
 from .options import Compute, Solver, option

@@ -9,9 +9,9 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from ..backend import CPU, to_host
+from ..clusters import Clustering
 from ..graph import Graph
 from ..graph.rules import count
-from ..partition import Clustering
 from .canvas import BLUE, RED, colours, panels, require
 from .drawing import draw_graph
 from .places import given_places, spectral_places

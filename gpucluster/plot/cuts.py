@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..backend import to_host
+from ..cuts import Cut
+from ..graph.boundary import crossing
 from ..graph.rules import count
-from ..partition import Cut
-from ..partition.boundary import crossing
 from .canvas import BLUE, GREEN, ORANGE, PINK, legend_below, panels, require
 from .drawing import draw_edges, draw_graph
 from .places import given_places, spectral_places

@@ -7,7 +7,7 @@ from matplotlib.collections import LineCollection
 
 from ..backend import CPU
 from ..graph import Graph
-from ..partition.boundary import entries_of
+from ..graph.boundary import entries_of
 from .canvas import GREY
 from .places import MOST_NAMES, Places
 

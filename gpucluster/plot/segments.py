@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..backend import to_host
+from ..clusters import Clustering
 from ..errors import InputError
 from ..graph.images import pixels_of
 from ..graph.rules import count
-from ..partition import Clustering
 from .canvas import colours, panels, require
 
 PIXELS = 800

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from ..backend import to_host
+from ..cuts import Cut
 from ..errors import InputError
-from ..partition import Cut
 from .canvas import INK, RED, legend_below, panels, require
 
 STRETCHES = 1500

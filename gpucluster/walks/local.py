@@ -18,9 +18,9 @@ from ..backend import (
     thread_count,
     to_host,
 )
+from ..cuts import Cut
 from ..errors import InputError
 from ..graph import Graph, borrow_graph
-from ..partition import Cut
 from .patch import Source
 from .search import CLUSTER, Found, find_cluster
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from ..backend import Progress, session_notes
+from ..cuts import Cut
+from ..cuts.cut import cut_of_solution
+from ..cuts.sides import require_two_sides
 from ..errors import ConvergenceError, InputError, optional_import
 from ..graph import Graph, borrow_graph
 from ..graph.layout import Layout, fast_layout
-from ..partition import Cut
-from ..partition.cut import cut_of_solution
-from ..partition.sides import require_two_sides
 from ..spectral.eigen import GAP_TOL
 from ..spectral.problem import Problem
 from ..spectral.settings import Settings

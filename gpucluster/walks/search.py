@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..backend import Array, helper, host_loop, int64
-from ..partition.boundary import Measures
+from ..graph.boundary import Measures
 from .moves import BUCKETS, MOST_PASSES, around_seeds, improve
 from .patch import DEGREE, LOOP, NONE, ROW, Patch, Source, flip, meet
 from .push import push, sort_by_rank, sweep

@@ -16,8 +16,8 @@ HOST_ONLY = {
     "gpucluster.graph.ids._mark",
     "gpucluster.graph.layout._sort_window",
     "gpucluster.graph.neighbours._keep_nearest",
-    "gpucluster.partition.refinement.bridges._add_words",
-    "gpucluster.partition.refinement.split._survey",
+    "gpucluster.cuts.refinement.bridges._add_words",
+    "gpucluster.cuts.refinement.split._survey",
 }
 """Kernels that are only ever given NumPy arrays, and use ``@kernel`` for its threads."""
 

@@ -1,0 +1,204 @@
+"""The sweep: sort the vertices by a score, and take the best prefix."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..backend import (
+    Array,
+    Progress,
+    backend_of,
+    fetch_neighbour,
+    int64,
+    kernel,
+    prefetch,
+    read_ahead,
+    to_host,
+)
+from ..errors import InputError
+from ..graph import Graph, borrow_graph
+from ..graph.boundary import measure
+from ..graph.layout import Layout, plain_layout
+from ..graph.rows import positions
+from ..spectral.eigen import fix_signs
+from ..spectral.solve import Solution
+from .result import Cut
+from .sides import require_two_sides, smaller_side
+
+ROUNDING = 1e-13
+"""What a prefix sum may be off by, as a share of the sizes of its terms."""
+DIGITS = 1e-10
+"""How near the best prefix the one chosen must provably be."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    order: Array
+    """The layout's rows, by rising score."""
+    rank: Array
+    """Each row's place in that order."""
+    profile: Array
+    """The conductance of each of the n − 1 prefixes."""
+    length: int
+    """How many rows the best prefix has."""
+    conductance: float
+
+    @property
+    def side(self) -> Array:
+        return self.rank < self.length
+
+
+def sweep(layout: Layout, order: Array, allowed: Array | None = None) -> Sweep:
+    """The prefix of least conductance, among those that a mask over the n − 1 prefixes allows."""
+    backend, n = layout.backend, layout.n
+    xp, rank = backend.xp, positions(order, n)
+    volume, middle = _smaller_volumes(xp.take(layout.degree, order))
+    empty = volume == 0
+
+    def conductances(cap: float) -> Array:
+        """Each cut is summed from the nearer end, with no edge counting for more than ``cap``."""
+        change = backend.empty(n, xp.float64)
+        _change_in_cut(n, *layout.matrix, rank, cap, change)
+        change[:middle] = xp.cumulative_sum(change[:middle], axis=0)
+        change[middle:-1] = _suffix_sums(change, middle)
+        cut = xp.abs(change[:-1])
+        if bool(xp.any(empty)):
+            return xp.where(empty, xp.inf, cut) / xp.where(empty, 1.0, volume)
+        cut /= volume
+        return cut
+
+    def best_of(profile: Array) -> tuple[int, float]:
+        best = int(xp.argmin(profile if allowed is None else xp.where(allowed, profile, xp.inf)))
+        return best, float(profile[best])
+
+    profile = conductances(np.inf)
+    best, least = best_of(profile)
+    # Prefix sums cancel, so a cut far lighter than the heaviest edge is lost in their rounding.
+    # No better cut holds an edge heavier than `cap`, so capping the weights there loses nothing,
+    # and makes the rounding smaller.
+    error = 0.0 if backend.is_constant(layout.matrix.weights) else ROUNDING
+    while error > DIGITS * least and least < np.inf:
+        measures = measure(layout.matrix, layout.degree, rank <= best)
+        least = measures.conductance
+        cap = least * (measures.inside + measures.outside)
+        if cap == 0:
+            break
+        capped = cap * layout.matrix.n_entries  # bounds the sizes of a sum's terms, as volume does
+        doubt = ROUNDING * (capped / xp.maximum(volume, capped))
+        rival, bound = best_of(conductances(cap) + doubt)
+        if not bound < least * (1 - DIGITS):
+            break
+        best, least, error = rival, bound, float(doubt[rival])
+    return Sweep(order, rank, profile, best + 1, least)
+
+
+def _smaller_volumes(degree: Array) -> tuple[Array, int]:
+    """Each cut's smaller volume, and up to which cut that is the prefix's."""
+    xp = backend_of(degree).xp
+    running = xp.cumulative_sum(degree, axis=0)
+    middle = int(xp.count_nonzero(running[:-1] <= running[-1] / 2))
+    running[middle:-1] = _suffix_sums(degree, middle)
+    return running[:-1], middle
+
+
+def _suffix_sums(values: Array, first: int) -> Array:
+    """What follows each position from ``first`` on. Subtracting from the total would cancel."""
+    xp = backend_of(values).xp
+    return xp.flip(xp.cumulative_sum(xp.flip(values[first:])[:-1], axis=0))
+
+
+@kernel
+def _change_in_cut(
+    i: int, indptr: Array, indices: Array, weights: Array, rank: Array, cap: float, out: Array
+) -> None:
+    total = 0.0
+    read_ahead(indices, weights, indptr[i])
+    prefetch(out, rank[i])
+    for p in range(indptr[i], indptr[i + 1]):
+        fetch_neighbour(rank, indices, p)
+        total += min(weights[p], cap) * (2 * int64(rank[indices[p]] > rank[i]) - 1)
+    out[rank[i]] = total
+
+
+@kernel
+def _sort_key(i: int, bits: Array, ids: Array, id_mask: int, out: Array) -> None:
+    size = bits[i] & (2**63 - 1)
+    rounded = (size + (id_mask >> 1)) & ~id_mask
+    out[i] = (-rounded if bits[i] < 0 else rounded) + int64(ids[i])
+
+
+def rounded_order(layout: Layout, scores: Array) -> Array:
+    """The rows by rising score, with the last bits of each score giving way to the row's id.
+
+    That keeps the backends' rounding out of the order, and a plain sort beats an argsort.
+    """
+    backend, id_mask = layout.backend, 2 ** max(20, layout.n.bit_length()) - 1
+    xp, keys = backend.xp, backend.empty(layout.n, backend.xp.int64)
+    bits = backend.view(xp.astype(scores, xp.float64, copy=False), xp.int64)
+    _sort_key(layout.n, bits, layout.ids, id_mask, keys)
+    ids = xp.sort(keys, stable=False) & id_mask
+    return xp.take(layout.position, ids) if layout.renumbered else xp.astype(ids, layout.ids.dtype)
+
+
+def _exact_order(scores: Array) -> Array:
+    """A stable argsort, from two sorts that are not stable and together several times quicker."""
+    xp, n = backend_of(scores).xp, scores.shape[0]
+    order = xp.argsort(scores, stable=False)
+    ranked = xp.take(scores, order)
+    rises = ranked[1:] != ranked[:-1]
+    if bool(xp.all(rises)):
+        return order
+    level = xp.cumulative_sum(xp.astype(rises, xp.uint64), include_initial=True)
+    return xp.sort(level * n + xp.astype(order, xp.uint64), stable=False) % n
+
+
+def fiedler_order(layout: Layout, solution: Solution) -> Array:
+    """The rows in the order of the second eigenvector."""
+    return rounded_order(layout, fix_signs(solution.modes.vectors, layout.ids)[:, 0])
+
+
+def sweep_cut(
+    graph: Any,
+    scores: Any,
+    *,
+    seed: int = 0,
+    backend: str | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Cut:
+    """The best of the n − 1 cuts between lower and higher scores. Ties keep the vertex order.
+
+    ``scores`` has a number for each vertex, in the order of ``graph.names``. The result is the
+    side of smaller volume, and its ``profile`` holds the conductance of every prefix.
+    """
+    graph = borrow_graph(graph, threads=threads)
+    require_two_sides(graph)
+    scores = _checked_scores(graph, scores)
+
+    def job(moved: Graph) -> Cut:
+        layout = plain_layout(moved)
+        order = _exact_order(moved.home.adopt(scores, backend_of(scores)))
+        best = sweep(layout, moved.home.xp.astype(order, layout.ids.dtype))
+        return smaller_side(graph, layout, best.side, profile=graph.deliver(best.profile))
+
+    return graph.compute(job, backend=backend, threads=threads, progress=progress)
+
+
+def _checked_scores(graph: Graph, scores: Any) -> Array:
+    if hasattr(scores, "items"):
+        return _checked_scores(graph, graph.naming.in_order(scores))
+    if not hasattr(scores, "device"):
+        scores = np.asarray(scores)
+    xp = backend_of(scores).xp
+    if scores.shape != (graph.n_vertices,) or not xp.isdtype(
+        scores.dtype, ("bool", "integral", "real floating")
+    ):
+        raise InputError(
+            f"scores must be {graph.n_vertices:,} real numbers, one for each vertex; "
+            f"these have shape {tuple(scores.shape)} and type {scores.dtype}."
+        )
+    if xp.isdtype(scores.dtype, "real floating") and bool(xp.any(xp.isnan(scores))):
+        name = graph.names[np.isnan(to_host(scores))].tolist()[0]
+        raise InputError(f"The score of vertex {name!r} is NaN, which cannot be sorted.")
+    return scores

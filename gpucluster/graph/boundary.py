@@ -1,0 +1,63 @@
+"""The edges that run between the parts of a partition."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..backend import CPU, Array, Csr, backend_of, int64, kernel, read_ahead, to_host
+from .core import Graph
+
+
+class Measures(NamedTuple):
+    """A cut's weight and the volumes of its two sides, in the graph's units."""
+
+    weight: float
+    inside: float
+    outside: float
+
+    @property
+    def conductance(self) -> float:
+        return self.weight / min(self.inside, self.outside)
+
+
+@kernel
+def _leaving(
+    i: int, indptr: Array, indices: Array, weights: Array, part: Array, out: Array
+) -> None:
+    total = 0.0
+    read_ahead(indices, weights, indptr[i])
+    for p in range(indptr[i], indptr[i + 1]):
+        total += weights[p] * int64(part[indices[p]] != part[i])
+    out[i] = total
+
+
+def leaving_weights(matrix: Csr, part: Array) -> Array:
+    """The weight from each vertex to other parts than its own. ``part`` is a mask or labels."""
+    backend = backend_of(part)
+    out = backend.empty(matrix.n_rows, backend.xp.float64)
+    _leaving(matrix.n_rows, *matrix, part, out)
+    return out
+
+
+def measure(matrix: Csr, degree: Array, side: Array) -> Measures:
+    """A cut's measures from its own edges and vertices, so that no sum cancels."""
+    xp = backend_of(side).xp
+    inside = degree * xp.astype(side, xp.float64)
+    sums = xp.sum(leaving_weights(matrix, side)) / 2, xp.sum(inside), xp.sum(degree - inside)
+    return Measures(*to_host(xp.stack(sums)).tolist())
+
+
+def crossing(graph: Graph, part: Array) -> tuple[np.ndarray, np.ndarray]:
+    """The rows at the ends of each edge between two parts, lower first, and the edges' weights."""
+    matrix, part = graph.on(CPU).adjacency, to_host(part)
+    rows = np.flatnonzero(leaving_weights(matrix, part))
+    u, v, weights = entries_of(matrix, rows)
+    keep = (part[u] != part[v]) & (u < v)
+    return np.column_stack([u[keep], v[keep]]), weights[keep] * graph.unit
+
+
+def entries_of(matrix: Csr, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The row, column and weight of each entry in some rows of a host matrix."""
+    starts, lengths = matrix.indptr[rows], matrix.indptr[rows + 1] - matrix.indptr[rows]
+    entries = np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    return np.repeat(rows, lengths), matrix.indices[entries], matrix.weights[entries]
