@@ -38,6 +38,9 @@ class Graph:
     """Each vertex's self-loop in ``unit``s, where loops were kept."""
     notes: tuple[str, ...] = ()
     """What was cleaned on the way in."""
+    vertex_weights: np.ndarray | None = None
+    """What :func:`partition` balances by default, as read from a METIS file: a weight for each
+    vertex, or a row of them where the file has several constraints."""
 
     @staticmethod
     def from_edges(u: Any, v: Any, w: Any = None, **options: Any) -> "Graph":
@@ -133,7 +136,7 @@ class Graph:
 
     def subgraph(self, mask: Array, note: str | None = None) -> "Graph":
         """The vertices in a mask and the edges among them, under the same names."""
-        xp = self.home.xp
+        xp, weights = self.home.xp, self.vertex_weights
         kept = xp.astype(xp.nonzero(mask)[0], self.adjacency.indices.dtype)
         return replace(
             self,
@@ -141,6 +144,7 @@ class Graph:
             naming=self.naming.take(to_host(kept)),
             loops=None if self.loops is None else xp.take(self.loops, kept),
             notes=self.notes if note is None else (*self.notes, note),
+            vertex_weights=None if weights is None else weights[to_host(kept)],
         )
 
     def largest_component(self) -> "Graph":
