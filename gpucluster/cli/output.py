@@ -56,7 +56,7 @@ class TableOutput(Output):
     output: Annotated[
         str | None,
         option(
-            "Write each vertex's cluster: .csv, .tsv or .parquet; - for standard output.",
+            "Write each vertex's cluster: .csv, .tsv, .parquet, METIS's .part.K, or - for stdout.",
             *(OUTPUT, "-o", "--output"),
             metavar="FILE",
         ),
@@ -66,10 +66,9 @@ class TableOutput(Output):
     def write(self, labels: Any, loaded: Loaded) -> None:
         """Write the labels or the mask of ``loaded.graph``, with a row for every input vertex."""
         if self.output is not None:
-            from ..io.tables import write_table
+            from ..io.tables import write_labels
 
-            clusters = loaded.spread(to_host(labels))
-            write_table(self.output, {"vertex": loaded.whole.names, "cluster": clusters})
+            write_labels(self.output, loaded.whole.names, loaded.spread(to_host(labels)))
 
 
 def write_edges(path: str | None, result: Any) -> None:

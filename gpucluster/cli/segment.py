@@ -81,6 +81,6 @@ def _write(path: str, labels: np.ndarray) -> None:
         with replacing(path) as file:
             np.save(file, labels)
     else:
-        from ..io.tables import write_table
+        from ..io.tables import write_labels
 
-        write_table(path, {"vertex": np.arange(labels.size), "cluster": labels.ravel()})
+        write_labels(path, np.arange(labels.size), labels.ravel())

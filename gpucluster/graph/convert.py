@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from ..backend import Csr, backend_of, execute
@@ -93,4 +94,5 @@ def _beside(array: Any, build: Callable[[], Graph]) -> Graph:
 def _cleaned_again(graph: Graph, rules: Rules) -> Graph:
     matrix = graph.to_scipy()
     rows = Csr(matrix.indptr, matrix.indices, matrix.data)
-    return from_rows(rows, graph.naming, rules, copy=True, notes=graph.notes).on(graph.home)
+    cleaned = from_rows(rows, graph.naming, rules, copy=True, notes=graph.notes)
+    return replace(cleaned, vertex_weights=graph.vertex_weights).on(graph.home)

@@ -29,7 +29,8 @@ _ONE_A_LINE = bytes.maketrans(b" \t", b"\n\n")
 
 
 def read(data: bytes, request: Request) -> Reading:
-    start, n, m, leading, weighted = _header(data)
+    start, n, m, sized, ncon, weighted = _header(data)
+    leading = sized + ncon
     require_room(n, min(m, len(data)))
     rules = replace(request.rules, symmetrize="max")
     if not weighted:
@@ -43,9 +44,12 @@ def read(data: bytes, request: Request) -> Reading:
         raise InputError(
             f"Line {_line_of(data, start, bad[0]):,} lacks a weight that the header's fmt promises."
         )
+    vertex_weights = None
     if leading:
-        firsts = CPU.offsets(lengths + leading, np.int64)[:-1]
-        values = np.delete(values, (firsts[:, None] + np.arange(leading)).ravel())
+        firsts = CPU.offsets(lengths + leading, np.int64)[:-1, None] + np.arange(leading)
+        if ncon:
+            vertex_weights = _vertex_weights(values[firsts[:, sized:]], data, start)
+        values = np.delete(values, firsts.ravel())
     index = index_dtype(max(n, len(values)))
     indptr, neighbours = CPU.offsets(lengths // step, index), values[::step]
     try:
@@ -61,17 +65,28 @@ def read(data: bytes, request: Request) -> Reading:
         )
     report("Building the graph")
     weights = values[1::2] if weighted else np.broadcast_to(True, indices.shape)
-    notes = (f"ignored {count(n * leading, 'vertex weight')}",) if leading else ()
+    notes = (f"ignored {count(n, 'vertex size')}",) if sized else ()
     rows, names = Csr(indptr, indices, weights), Names(range(1, n + 1))
     graph = from_rows(rows, names, rules, copy=False, notes=notes)
+    graph = replace(graph, vertex_weights=vertex_weights)
     return Reading(graph, {"weights": "the edge weights" if weighted else None})
+
+
+def _vertex_weights(table: np.ndarray, data: bytes, start: int) -> np.ndarray:
+    """An (n, ncon) table as ``Graph.vertex_weights``: int64 if whole, a vector if ncon is 1."""
+    if len(bad := np.flatnonzero(~((table >= 0) & (table < np.inf)).all(axis=1))):
+        line = _line_of(data, start, bad[0])
+        raise InputError(f"Line {line:,} has a vertex weight that is negative or not finite.")
+    if (table == np.floor(table)).all() and (table < 2.0**63).all():
+        table = table.astype(np.int64)
+    return table[:, 0] if table.shape[1] == 1 else table
 
 
 def fits(data: bytes) -> bool:
     """Whether text of unknown format is a symmetric METIS graph, as no edge list is by chance."""
     try:
-        start, n, m, leading, weighted = _header(data)
-        fields = n * leading + 2 * m * (1 + weighted)
+        start, n, m, sized, ncon, weighted = _header(data)
+        fields = n * (sized + ncon) + 2 * m * (1 + weighted)
         # These bounds spare nearly every edge list the cost of counting its lines.
         if not 2 * fields - 1 <= len(data) - start <= MAX_FIELD * (fields + n):
             return False
@@ -80,11 +95,11 @@ def fits(data: bytes) -> bool:
         notes = read(data, Request(Rules(require_symmetric=True))).graph.notes
     except InputError:
         return False
-    return all("vertex weight" in note for note in notes)
+    return all("vertex size" in note for note in notes)
 
 
-def _header(data: bytes) -> tuple[int, int, int, int, bool]:
-    """Where the body starts, n, m, the numbers before a line's neighbours, and edge weights."""
+def _header(data: bytes) -> tuple[int, int, int, int, int, bool]:
+    """Where the body starts, n, m, a vertex's sizes and weights, and whether edges have weights."""
     found = CONTENT_LINE.search(data)
     fields, line = (found[0].split(None, 5), line_at(data, found.start())) if found else ([], 1)
     n, *rest = header_counts(fields, line, "vertices edges [fmt [ncon]]")
@@ -92,7 +107,7 @@ def _header(data: bytes) -> tuple[int, int, int, int, bool]:
     if not found or not 1 <= len(rest) <= 3 or not re.fullmatch("[01]{3}", fmt):
         raise InputError(f"Line {line:,} should be 'vertices edges [fmt [ncon]]'. {OTHERWISE}")
     ncon = max(rest[2], 1) if rest[2:] else 1
-    return found.end(), n, rest[0], int(fmt[0]) + int(fmt[1]) * min(ncon, len(data)), fmt[2] == "1"
+    return found.end(), n, rest[0], int(fmt[0]), int(fmt[1]) * min(ncon, len(data)), fmt[2] == "1"
 
 
 def _fields(data: bytes, start: int) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -21,6 +22,16 @@ ROWS_AT_ONCE = 2**18
 """Rows turned into text in one go. It bounds the memory, and the wait for Ctrl-C."""
 PARQUET = (".parquet", ".pq")
 DELIMITERS = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
+METIS_PARTITION = re.compile(r"\.part\.\d+(\.(gz|gzip|bz2|xz|zip))?$", re.IGNORECASE)
+
+
+def write_labels(path: Destination, names: np.ndarray, labels: np.ndarray) -> None:
+    """Write a table of vertex and cluster or, to a name like mesh.part.8, a label a line."""
+    if METIS_PARTITION.search(str(path)):
+        with packed(path) as file:
+            write_rows(file, [as_arrow(labels)], " ")
+    else:
+        write_table(path, {"vertex": names, "cluster": labels})
 
 
 def write_table(path: Destination, columns: Mapping[str, np.ndarray]) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..backend.session import logger
 from ..errors import InputError
 from ..graph import borrow_graph
 from .atomic import Destination, check_writable
@@ -31,5 +32,7 @@ def write_graph(graph: Any, path: Destination, *, format: str | None = None) -> 
             f".npz, or give a format of {', '.join(WRITERS)}."
         )
     graph = borrow_graph(graph)
+    if graph.vertex_weights is not None and name != "metis":
+        logger.warning("This format has no vertex weights. A METIS .graph file keeps them.")
     with packed(path) as file:
         WRITERS[name](file, graph, f".{format}" if format in ("csv", "tsv") else suffix)

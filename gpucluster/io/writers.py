@@ -79,23 +79,31 @@ def matrix_market(file: IO[bytes], graph: Graph, suffix: str) -> None:
 
 
 def metis(file: IO[bytes], graph: Graph, suffix: str) -> None:
-    matrix = graph.to_scipy()
-    w = matrix.data
+    matrix, n = graph.to_scipy(), graph.n_vertices
+    given = graph.vertex_weights
+    vertex_weights = np.empty((n, 0)) if given is None else given.reshape(n, -1)
     if matrix.diagonal().any():
         raise InputError("METIS cannot hold self-loops. Write .mtx or .npz.")
-    if len(bad := w[(w != np.floor(w)) | (w > METIS_MAX_WEIGHT)]):
-        raise InputError(
-            f"METIS holds only whole weights up to {METIS_MAX_WEIGHT:,}, and an edge weighs "
-            f"{float(bad[0])!r}. Write .mtx or .npz."
-        )
+    for w, owner in ((matrix.data, "an edge"), (vertex_weights, "a vertex")):
+        if len(bad := w[(w != np.floor(w)) | (w > METIS_MAX_WEIGHT)]):
+            raise InputError(
+                f"METIS holds only whole weights up to {METIS_MAX_WEIGHT:,}, and {owner} weighs "
+                f"{float(bad[0])!r}. Write .mtx or .npz."
+            )
     _mention_numbering(graph, 1)
-    weighted = bool((w != 1).any())
-    file.write(f"{graph.n_vertices} {graph.n_edges}{' 001' * weighted}\n".encode())
-    for start in range(0, graph.n_vertices, ROWS_AT_ONCE):
+    weighted, ncon = bool((matrix.data != 1).any()), vertex_weights.shape[1]
+    fmt = f" 0{ncon > 0:d}{weighted:d}" * (weighted or ncon > 0) + f" {ncon}" * (ncon > 1)
+    file.write(f"{n} {graph.n_edges}{fmt}\n".encode())
+    for start in range(0, n, ROWS_AT_ONCE):
         rows = matrix[start : start + ROWS_AT_ONCE]
         fields = np.column_stack([rows.indices + 1, *[rows.data.astype(np.int64)] * weighted])
-        offsets = as_arrow(rows.indptr.astype(np.int32) * (1 + weighted))
-        lines = pa.ListArray.from_arrays(offsets, as_arrow(fields.ravel()).cast(pa.string()))
+        offsets = rows.indptr * (1 + weighted)
+        if ncon:
+            leading = vertex_weights[start : start + ROWS_AT_ONCE].ravel()
+            fields = np.insert(fields.astype(np.int64), np.repeat(offsets[:-1], ncon), leading)
+            offsets = offsets + ncon * np.arange(len(offsets))
+        texts = as_arrow(fields.ravel()).cast(pa.string())
+        lines = pa.ListArray.from_arrays(as_arrow(offsets.astype(np.int32)), texts)
         write_lines(file, pc.binary_join(lines, " "))
 
 
