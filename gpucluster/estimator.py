@@ -105,14 +105,16 @@ class SpectralClustering(ClusterMixin, BaseEstimator):
             **where,
         )
         self.clustering_ = clustering
+        self._affinity = graph  # a pickled Clustering leaves its graph behind
         self.labels_ = clustering.labels
         if self.affinity not in PRECOMPUTED:
             self.labels_ = _with_strays_attached(clustering, X)
+        self.labels_ = backend_of(self.labels_).xp.asarray(self.labels_, copy=True)  # writable
         return self
 
     @property
     def affinity_matrix_(self) -> Any:
-        return self.clustering_.graph.to_scipy()
+        return self._affinity.to_scipy()
 
     def _check_parameters(self) -> None:
         for name, choices in CHOICES.items():

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from ..clusters import Clustering, spectral_clustering
+from ..clusters import spectral_clustering
 from ..errors import InputError
 from .options import Compute, GraphInput, Solver, option
 from .output import Edges, TableOutput, write_edges
@@ -33,7 +33,7 @@ def cluster(
     output.write(result.labels, loaded)
     write_edges(edges, result)
     picture.draw("cluster", result)
-    output.show(result, loaded.graph, **per_cluster(result), **_evidence(result))
+    output.show(result)
 
 
 def number_or_auto(text: str, kind: type, flag: str, wanted: str) -> Any:
@@ -41,15 +41,3 @@ def number_or_auto(text: str, kind: type, flag: str, wanted: str) -> Any:
         return "auto" if text.lower() == "auto" else kind(text)
     except ValueError:
         raise InputError(f"{flag} must be {wanted} or auto, not {text!r}.") from None
-
-
-def per_cluster(result: Clustering) -> dict[str, Any]:
-    """What JSON holds beyond the scalar fields."""
-    names = "k", "cluster_names", "sizes", "volumes", "conductances"
-    return {name: getattr(result, name) for name in names}
-
-
-def _evidence(result: Clustering) -> dict[str, Any]:
-    gap = result.eigengap
-    eigengap = gap and {name: getattr(gap, name) for name in ("clear", "candidates", "strengths")}
-    return {"eigenvalues": result.eigenvalues, "eigengap": eigengap}

@@ -36,4 +36,4 @@ def cut(
     output.write(result.mask, loaded)
     write_edges(edges, result)
     picture.draw("cut", result)
-    output.show(result, loaded.graph)
+    output.show(result)

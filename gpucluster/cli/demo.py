@@ -26,6 +26,6 @@ def demo(
     result = spectral_cut(graph, **compute.options)
     seconds = time.perf_counter() - started
     picture.draw("cut", result)
-    output.show(result, graph, cut_seconds=round(seconds, 3))
+    output.show(result, cut_seconds=round(seconds, 3))
     if not output.json:
         say(f"The cut took {seconds:.2f} s of that. Try your own graph: gpucluster cut FILE")

@@ -37,7 +37,7 @@ def local(
     output.write(result.mask, loaded)
     write_edges(edges, result)
     picture.draw("local", result)
-    output.show(result, loaded.graph, vertices=result.vertices)
+    output.show(result)
 
 
 def _vertex(loaded: Loaded, text: str) -> Any:

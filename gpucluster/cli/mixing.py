@@ -42,4 +42,4 @@ def mixing(
 
         write_table(curve, dict(zip(("steps", "distance"), result.curve.T, strict=True)))
     picture.draw("mixing", result)
-    output.show(result, graph, start=result.start, curve=result.curve)
+    output.show(result)

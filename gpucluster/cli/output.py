@@ -1,17 +1,12 @@
 """A command's results: the summary or JSON on stdout, and tables in files."""
 
-import dataclasses
 import json
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from types import NoneType, UnionType
-from typing import Annotated, Any, get_args
-
-import numpy as np
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
 from ..backend import to_host
-from ..graph import Graph
+from ..graph.result import Result, plain
 from .command import WRITES_TABLE
 from .options import Loaded, option
 from .terminal import say, seconds_so_far
@@ -31,22 +26,16 @@ class Output:
 
     json: Annotated[bool, option("Print one JSON object.", OUTPUT, "--json")] = False
 
-    def show(self, result: Any, graph: Graph, **more: Any) -> None:
-        """Print a result's summary and the time taken, or else its scalar fields and ``more``."""
-        fields = {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
-        scalars = {f.name: fields[f.name] for f in dataclasses.fields(result) if _is_scalar(f.type)}
-        notes = tuple(fields.get("notes", graph.notes))
-        if "notes" in fields:  # the graph's own went to stderr when it was read
-            result = dataclasses.replace(
-                result, notes=tuple(n for n in notes if n not in graph.notes)
-            )
+    def show(self, result: Result, **more: Any) -> None:
+        """Print a result's summary and the time taken, or else its ``to_dict()`` and ``more``."""
+        told = result.graph.notes  # these went to stderr when the graph was read
+        summary = replace(result, notes=tuple(n for n in result.notes if n not in told))  # type: ignore[type-var]
         seconds = seconds_so_far()
-        sizes = {"n_vertices": graph.n_vertices, "n_edges": graph.n_edges}
-        everything = sizes | scalars | {"notes": notes, "seconds": round(seconds, 3)} | more
-        self.print(f"{result!r}\nTook {seconds:.2f} s.", everything)
+        fields = result.to_dict() | {"seconds": round(seconds, 3)} | more if self.json else {}
+        self.print(f"{summary!r}\nTook {seconds:.2f} s.", fields)
 
     def print(self, summary: str, fields: Mapping[str, Any]) -> None:
-        say(json.dumps(_plain(fields), allow_nan=False) if self.json else summary)
+        say(json.dumps(plain(fields), allow_nan=False) if self.json else summary)
 
 
 @dataclass(frozen=True)
@@ -78,21 +67,3 @@ def write_edges(path: str | None, result: Any) -> None:
 
         source, target = result.crossing_edges().T
         write_table(path, {"source": source, "target": target, "weight": result.crossing_weights()})
-
-
-def _is_scalar(annotation: Any) -> bool:
-    kinds = get_args(annotation) if isinstance(annotation, UnionType) else (annotation,)
-    return set(kinds) <= {bool, int, float, str, NoneType}
-
-
-def _plain(value: Any) -> Any:
-    """A value as strict JSON has it. What is not finite becomes null."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return value if isinstance(value, int | float | str | None) else str(value)

@@ -7,7 +7,6 @@ import numpy as np
 import typer
 
 from .. import clusters
-from .cluster import per_cluster
 from .command import READS
 from .options import Compute, GraphInput, option
 from .output import Edges, Output, write_edges
@@ -48,4 +47,4 @@ def score(
     result = replace(result, cluster_names=names, notes=(*result.notes, *given.notes))
     write_edges(edges, result)
     picture.draw("cluster", result)
-    output.show(result, loaded.graph, **per_cluster(result))
+    output.show(result)

@@ -12,7 +12,7 @@ from ..graph import image_graph
 from ..io.atomic import replacing
 from ..io.images import PNG_SEGMENTS, read_image, read_mask, write_segments
 from ..io.source import suffix_of
-from .cluster import Regularization, number_or_auto, per_cluster
+from .cluster import Regularization, number_or_auto
 from .command import READS, WRITES
 from .options import Compute, Solver, option
 from .output import OUTPUT, Output
@@ -59,7 +59,7 @@ def segment(
     if output is not None:
         _write(output, result.labels.reshape(height, width))
     picture.draw("segment", pixels, result)
-    printing.show(result, graph, height=height, width=width, **per_cluster(result))
+    printing.show(result, height=height, width=width)
 
 
 def _check_output(path: str, k: int) -> None:

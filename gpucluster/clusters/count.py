@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..graph.frozen import Frozen
+
 LOOKAHEAD = 8
 """A gap is compared with the spread of this many eigenvalues after it."""
 MARGIN = 1.5
@@ -15,7 +17,7 @@ ZERO = 1e-300
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Eigengap:
+class Eigengap(Frozen):
     """The evidence for each number of clusters: how sharply the eigenvalues fall after it."""
 
     candidates: np.ndarray

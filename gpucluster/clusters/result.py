@@ -1,14 +1,14 @@
 """What a set of clusters is reported as."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..backend import Array, backend_of, session_notes, to_host
-from ..graph import Graph, require_unchanged
+from ..graph import Graph
 from ..graph.boundary import crossing
+from ..graph.result import ResultWithCrossing
 from ..graph.totals import Totals
 from .count import Eigengap
 
@@ -17,7 +17,7 @@ LISTED = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Clustering:
+class Clustering(ResultWithCrossing):
     """Clusters, and how well each is separated. The per-cluster arrays are NumPy's."""
 
     graph: Graph
@@ -76,18 +76,16 @@ class Clustering:
     def k(self) -> int:
         return len(self.sizes)
 
-    @cached_property
-    def _crossing(self) -> tuple[np.ndarray, np.ndarray]:
-        require_unchanged(self.graph)
+    def _find_crossing(self) -> tuple[np.ndarray, np.ndarray]:
         return crossing(self.graph, self.labels)
 
-    def crossing_edges(self) -> np.ndarray:
-        """A row of two names for each edge whose ends have different labels."""
-        return self.graph.naming.of(self._crossing[0])
-
-    def crossing_weights(self) -> np.ndarray:
-        """The weight of each of :meth:`crossing_edges`."""
-        return self._crossing[1].copy()
+    def _details(self) -> dict[str, Any]:
+        names = "k", "cluster_names", "sizes", "volumes", "conductances", "eigenvalues"
+        gap = self.eigengap
+        eigengap = gap and {
+            name: getattr(gap, name) for name in ("clear", "candidates", "strengths")
+        }
+        return {name: getattr(self, name) for name in names} | {"eigengap": eigengap}
 
     def to_pandas(self) -> Any:
         """A table indexed by vertex name, with the labels as ``cluster``."""

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..backend import CPU, Array, backend_of, session_notes, to_host
-from ..graph import Graph, require_unchanged
+from ..graph import Graph
 from ..graph.boundary import Measures, crossing, entries_of
+from ..graph.frozen import read_only
+from ..graph.result import ResultWithCrossing
 
 TINY_SIDE = 0.05
 """A side with less than this share of the volume is often not the cut that was hoped for."""
@@ -17,7 +19,7 @@ NO_BOTTLENECK = 0.2
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Cut:
+class Cut(ResultWithCrossing):
     """One side of a cut, and how well it is separated from the rest."""
 
     graph: Graph
@@ -68,17 +70,15 @@ class Cut:
             return self.side
         mask = np.zeros(self.graph.n_vertices, bool)
         mask[to_host(self.side)] = True
-        return self.graph.deliver(mask)
+        return read_only(self.graph.deliver(mask))
 
     @cached_property
     def vertices(self) -> np.ndarray:
         """The names of the vertices on this side."""
         side = to_host(self.side)
-        return self.graph.naming.of(np.flatnonzero(side) if self._is_mask else side)
+        return read_only(self.graph.naming.of(np.flatnonzero(side) if self._is_mask else side))
 
-    @cached_property
-    def _crossing(self) -> tuple[np.ndarray, np.ndarray]:
-        require_unchanged(self.graph)
+    def _find_crossing(self) -> tuple[np.ndarray, np.ndarray]:
         if self._is_mask:
             ends, weights = crossing(self.graph, self.side)
             return np.where(to_host(self.side)[ends[:, :1]], ends, ends[:, ::-1]), weights
@@ -87,13 +87,8 @@ class Cut:
         leaves = ~np.isin(v, rows)
         return np.column_stack([u[leaves], v[leaves]]), weights[leaves] * self.graph.unit
 
-    def crossing_edges(self) -> np.ndarray:
-        """The bottleneck: a row of two names for each crossing edge, this side's end first."""
-        return self.graph.naming.of(self._crossing[0])
-
-    def crossing_weights(self) -> np.ndarray:
-        """The weight of each of :meth:`crossing_edges`."""
-        return self._crossing[1].copy()
+    def _details(self) -> dict[str, Any]:
+        return {} if self._is_mask else {"vertices": self.vertices}
 
     def to_pandas(self) -> Any:
         """A table indexed by vertex name, whose ``cluster`` is 1 on this side and 0 elsewhere."""

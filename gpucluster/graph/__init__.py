@@ -4,7 +4,6 @@ from . import generators
 from .convert import as_graph, borrow_graph
 from .core import Graph
 from .images import image_graph
-from .matrices import require_unchanged
 from .points import knn_graph
 
 __all__ = [
@@ -14,5 +13,4 @@ __all__ = [
     "generators",
     "image_graph",
     "knn_graph",
-    "require_unchanged",
 ]

@@ -1,14 +1,13 @@
 """From what the caller has in memory to a Graph."""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from ..backend import Csr, backend_of, execute
+from ..backend import Csr
 from ..backend.session import session
 from ..errors import InputError
-from .core import Graph
+from .core import Graph, beside
 from .foreign import from_arrow, from_igraph, from_networkx, from_pandas
 from .ids import as_array
 from .matrices import from_dense, from_rows, from_sparse, square_size
@@ -46,7 +45,7 @@ def borrow_graph(
 ) -> Graph:
     """Like :func:`as_graph`, for the length of one call: it may share the caller's arrays.
 
-    A result that keeps the graph calls :func:`require_unchanged` before it reads it again.
+    A result that keeps the graph notices a later change to them: see ``deferred.py``.
     ``require_symmetric`` refuses directed input, unless the caller has made it a Graph.
     """
     if isinstance(data, Graph):
@@ -74,21 +73,14 @@ def _convert(data: Any, columns: Any, rules: Rules, *, copy: bool) -> Graph:
     if hasattr(data, "tocsr"):
         square_size(data.shape)
         sparse = data if data.format in ("csr", "csc", "coo") else data.tocsr()
-        return _beside(sparse.data, lambda: from_sparse(sparse, rules, copy=copy))
+        return beside(sparse.data, lambda _: from_sparse(sparse, rules, copy=copy))
     matrix = as_array(data)
     if matrix.ndim == 0:
         raise InputError(
             f"A {type(data).__name__} is no graph. Give a sparse matrix, a square array, a "
             "NetworkX or igraph graph, or a table of edges."
         )
-    return _beside(matrix, lambda: from_dense(matrix, rules))
-
-
-def _beside(array: Any, build: Callable[[], Graph]) -> Graph:
-    """Build on the device that holds an array, and report a lack of memory as our own error."""
-    name = backend_of(array).name
-    settings: dict[str, Any] = {"work": 0, "memory": 0, "threads": None, "progress": None}
-    return execute(lambda _: build(), beside=array, backend=name, **settings)
+    return beside(matrix, lambda _: from_dense(matrix, rules))
 
 
 def _cleaned_again(graph: Graph, rules: Rules) -> Graph:

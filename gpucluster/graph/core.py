@@ -10,6 +10,7 @@ import numpy as np
 from ..backend import CPU, Array, Backend, Csr, Progress, backend_of, execute, to_host
 from ..errors import InputError
 from .components import Components, connected_components
+from .frozen import Frozen
 from .names import Names
 from .rows import induced, row_sums
 
@@ -22,8 +23,14 @@ GPU_BYTES_PER_ENTRY = 64
 GPU_BYTES_PER_VERTEX = 300
 
 
+def beside(array: Array, job: Callable[[Backend], T]) -> T:
+    """Run a job on the device that holds an array, and report a lack of memory as our own error."""
+    settings: dict[str, Any] = {"work": 0, "memory": 0, "threads": None, "progress": None}
+    return execute(job, beside=array, backend=backend_of(array).name, **settings)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Graph:
+class Graph(Frozen):
     """An undirected graph with positive weights. It never changes.
 
     Build one with :func:`read_graph`, :func:`as_graph` or :meth:`Graph.from_edges`.
@@ -54,7 +61,7 @@ class Graph:
 
     @property
     def n_vertices(self) -> int:
-        return self.adjacency.n_rows
+        return len(self.naming)
 
     @cached_property
     def n_edges(self) -> int:
@@ -67,10 +74,15 @@ class Graph:
         """The user's name for each vertex."""
         return self.naming.array
 
+    @cached_property
+    def anchor(self) -> Array:
+        """An empty array on the device that holds this graph."""
+        return self.adjacency.indptr[:0]
+
     @property
     def home(self) -> Backend:
         """The backend that holds this graph's arrays."""
-        return backend_of(self.adjacency.indptr)
+        return backend_of(self.anchor)
 
     @cached_property
     def degree(self) -> Array:

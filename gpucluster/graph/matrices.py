@@ -2,15 +2,17 @@
 
 import math
 from dataclasses import asdict
+from functools import partial
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..backend import Array, Csr, backend_of, int64, kernel, mix, read_ahead
+from ..backend import Array, Backend, Csr, backend_of, int64, kernel, mix, read_ahead
 from ..errors import InputError
 from .cleaning import assemble, edge_name, finish, from_pairs, no_edges
-from .core import Graph
+from .core import Graph, beside
+from .deferred import mark_borrowed
+from .frozen import read_only
 from .limits import require_room
 from .merging import merge_dense, merge_symmetric
 from .names import Names
@@ -19,8 +21,6 @@ from .rules import Rules, real_weights, usable_weights, weight_range
 
 HAS_LOOP, UNSORTED, CORRUPT = 1, 2, 3
 """A row's worst flaw. Each needs more work than the one before."""
-
-_borrowed: WeakKeyDictionary[Graph, tuple[Csr, "_Survey"]] = WeakKeyDictionary()
 
 
 class _Survey(NamedTuple):
@@ -135,7 +135,7 @@ def from_rows(
         weights = xp.asarray(weights, copy=True)
     graph = assemble(Csr(indptr, indices, weights), names, notes=notes, extremes=(low, high))
     if not copy:
-        _borrowed[graph] = (rows, survey)
+        mark_borrowed(graph, partial(_checked_copy, graph.adjacency, rows, survey))
     return graph
 
 
@@ -143,13 +143,21 @@ def _corrupt() -> InputError:
     return InputError("The sparse matrix is corrupt: its indptr or indices point outside it.")
 
 
-def require_unchanged(graph: Graph) -> None:
-    """Refuse a borrowed graph whose matrix has been edited since. For results that keep one."""
-    if (borrowed := _borrowed.get(graph)) and _survey(borrowed[0]) != borrowed[1]:
-        raise InputError(
-            "The matrix has changed since this result was computed from it. To keep a graph "
-            "while you edit its matrix, pass gpucluster.as_graph(matrix), which makes a copy."
+def _checked_copy(adjacency: Csr, borrowed: Csr, survey: _Survey) -> Csr:
+    """A copy of rows that share the arrays of ``borrowed``, if it still has the same hash."""
+
+    def copy(backend: Backend) -> Csr:
+        if _survey(borrowed) != survey:
+            raise InputError(
+                "The matrix has changed since this result was computed from it. To keep a graph "
+                "while you edit its matrix, pass gpucluster.as_graph(matrix), which makes a copy."
+            )
+        arrays = (
+            a if backend.is_constant(a) else backend.xp.asarray(a, copy=True) for a in adjacency
         )
+        return Csr(*map(read_only, arrays))
+
+    return beside(adjacency.indptr, copy)
 
 
 def from_dense(matrix: Array, rules: Rules, names: Names | None = None) -> Graph:

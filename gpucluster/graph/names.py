@@ -9,6 +9,7 @@ import numpy as np
 
 from ..backend import Array, backend_of
 from ..errors import InputError, optional_import
+from .frozen import read_only
 
 
 class Names:
@@ -20,12 +21,15 @@ class Names:
     def __len__(self) -> int:
         return len(self._values)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Names, (self._values,)
+
     @cached_property
     def array(self) -> np.ndarray:
         values = self._values
-        array = np.arange(values.start, values.stop) if isinstance(values, range) else values.view()
-        array.flags.writeable = False
-        return array
+        return read_only(
+            np.arange(values.start, values.stop) if isinstance(values, range) else values
+        )
 
     def of(self, rows: np.ndarray) -> np.ndarray:
         """The names of these rows, at a cost that does not depend on the graph's size."""
@@ -125,7 +129,8 @@ class Names:
                     f"A mask needs one entry for each of the {len(self):,} vertices; "
                     f"this one has shape {tuple(vertices.shape)}."
                 )
-            return vertices
+            # A result may keep the mask, and the caller may edit theirs.
+            return backend_of(vertices).xp.asarray(vertices, copy=True, device=vertices.device)
         rows = self.rows(vertices)
         if len(rows) == len(self) > 2 and len(np.unique(rows)) <= 2:
             raise InputError("This looks like a mask of 0s and 1s. Give it as booleans: mask == 1.")

@@ -10,6 +10,7 @@ from ..backend import Array, Progress, backend_of, session_notes, to_host
 from ..errors import ConvergenceError, InputError
 from ..graph import Graph, borrow_graph
 from ..graph.layout import Layout, fast_layout
+from ..graph.result import Result
 from ..graph.rows import spread
 from .problem import Modes, Problem
 from .settings import Settings
@@ -22,7 +23,7 @@ VECTOR_TOL = 1e-3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Eigenpairs:
+class Eigenpairs(Result):
     """The lazy walk's leading eigenpairs, by falling eigenvalue, the constant one first."""
 
     gaps: np.ndarray
@@ -39,6 +40,9 @@ class Eigenpairs:
     @property
     def values(self) -> np.ndarray:
         return 1 - self.gaps
+
+    def _details(self) -> dict[str, Any]:
+        return {"values": self.values, "gaps": self.gaps, "residuals": self.residuals}
 
     def to_pandas(self) -> Any:
         """The eigenvectors as columns, indexed by vertex name."""
@@ -75,13 +79,17 @@ def eigenpairs(
 
 def fiedler_vector(graph: Any, **options: Any) -> Array:
     """The lazy walk's second eigenvector. The options are those of :func:`eigenpairs`."""
-    return eigenpairs(graph, 2, **options).vectors[:, 1]
+    return _writable(eigenpairs(graph, 2, **options).vectors[:, 1])
 
 
 def spectral_embedding(graph: Any, k: int = 2, **options: Any) -> Array:
     """The first k non-constant eigenvectors, as columns. Options are as for :func:`eigenpairs`."""
     _require_count(k)
-    return eigenpairs(graph, k + 1, **options).vectors[:, 1:]
+    return _writable(eigenpairs(graph, k + 1, **options).vectors[:, 1:])
+
+
+def _writable(columns: Array) -> Array:
+    return columns.copy() if isinstance(columns, np.ndarray) else columns
 
 
 def spectral_gap(

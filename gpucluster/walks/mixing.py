@@ -1,7 +1,7 @@
 """How many steps the lazy walk takes to forget its start."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
@@ -16,6 +16,7 @@ from ..cuts.sides import require_two_sides
 from ..errors import ConvergenceError, InputError, optional_import
 from ..graph import Graph, borrow_graph
 from ..graph.layout import Layout, fast_layout
+from ..graph.result import Result
 from ..spectral.eigen import GAP_TOL
 from ..spectral.problem import Problem
 from ..spectral.settings import Settings
@@ -31,9 +32,10 @@ SLACK = 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Mixing:
+class Mixing(Result):
     """The least number of lazy steps after which every start is within ``epsilon`` of π."""
 
+    graph: Graph
     steps: int
     exact: bool
     """If not, ``steps`` is measured from the starts that look slowest, and not from all."""
@@ -55,6 +57,12 @@ class Mixing:
     """What :func:`spectral_cut` finds."""
     backend: str
     notes: tuple[str, ...] = ()
+
+    def _details(self) -> dict[str, Any]:
+        return {"start": self.start, "curve": self.curve}
+
+    def _on(self, graph: Graph) -> "Mixing":
+        return replace(self, graph=graph, bottleneck=self.bottleneck._on(graph))
 
     def to_pandas(self) -> Any:
         """The curve, as a table indexed by the number of steps."""
@@ -127,8 +135,8 @@ def mixing_time(
             steps, start, curve = measured_mixing(walk, solution, evidence["gap"], epsilon, upper)
             steps = min(max(steps, lower), upper)
         points = np.array(sorted(curve.items()), np.float64)
-        points.flags.writeable = False
         return Mixing(
+            graph=graph,
             steps=steps,
             exact=dense,
             curve=points,

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from gpucluster import BackendError, Graph, InputError, as_graph, score, spectral_cut
 from gpucluster.backend import to_host
-from gpucluster.graph import borrow_graph, pair_keys, require_unchanged
+from gpucluster.graph import borrow_graph, pair_keys
 from gpucluster.graph.cleaning import from_pairs
 from gpucluster.graph.names import Names
 
@@ -175,17 +175,13 @@ def test_a_stored_zero_is_no_edge_and_the_matrix_is_unchanged():
         as_graph(matrix, weights="invert")
 
 
-def test_as_graph_copies_and_a_borrowed_graph_notices_edits():
+def test_as_graph_copies_and_a_call_borrows():
     matrix = sp.csr_array(barbell(2))
     owned, borrowed = as_graph(matrix), borrow_graph(matrix)
     assert np.shares_memory(borrowed.adjacency.weights, matrix.data)
-    require_unchanged(borrowed)
     matrix.data *= 3
     matrix.indices[0] = 9
-    require_unchanged(owned)
     np.testing.assert_array_equal(dense(owned), barbell(2))
-    with pytest.raises(InputError, match="has changed"):
-        require_unchanged(borrowed)
 
 
 def test_results_do_not_read_an_edited_matrix():

@@ -60,7 +60,7 @@ def test_a_mask_from_names_or_booleans(names):
 
 def test_masks_and_names_on_a_gpu(gpu_backend, device):
     names, mask = Names(range(1, 4)), device.asarray(np.array([True, False, True]))
-    assert names.mask(mask) is mask
+    assert device.to_host(names.mask(mask)).tolist() == [True, False, True]
     assert names.mask(device.asarray(np.array([3, 1]))).tolist() == [True, False, True]
 
 
