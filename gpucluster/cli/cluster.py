@@ -6,7 +6,7 @@ from ..clusters import spectral_clustering
 from ..errors import InputError
 from .options import Compute, GraphInput, Solver, option
 from .output import Edges, TableOutput, write_edges
-from .picture import Picture
+from .picture import SpectralPicture
 
 Count = Annotated[str, option("How many clusters, or auto.", None, "-k", "--k", metavar="K")]
 Regularization = Annotated[
@@ -17,7 +17,7 @@ Regularization = Annotated[
 def cluster(
     source: GraphInput,
     output: TableOutput,
-    picture: Picture,
+    picture: SpectralPicture,
     compute: Compute,
     solver: Solver,
     k: Count,

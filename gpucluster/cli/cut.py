@@ -5,7 +5,7 @@ from typing import Annotated
 from ..cuts import spectral_cut
 from .options import Compute, GraphInput, Solver, given, option
 from .output import Edges, TableOutput, write_edges
-from .picture import Picture
+from .picture import CutPicture
 
 MinShare = Annotated[
     float | None, option("The least share, 0 to 0.5, that the smaller side holds.", metavar="S")
@@ -21,7 +21,7 @@ Refine = Annotated[
 def cut(
     source: GraphInput,
     output: TableOutput,
-    picture: Picture,
+    picture: CutPicture,
     compute: Compute,
     solver: Solver,
     min_share: MinShare = None,

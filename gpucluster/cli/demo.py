@@ -8,14 +8,14 @@ from ..cuts import spectral_cut
 from ..graph import generators
 from .options import Compute, option
 from .output import Output
-from .picture import Picture
+from .picture import CutPicture
 from .terminal import say, tell
 
 Vertices = Annotated[int, option("About how many vertices. Default: 1,000,000.", metavar="N")]
 
 
 def demo(
-    output: Output, picture: Picture, compute: Compute, vertices: Vertices = 1_000_000
+    output: Output, picture: CutPicture, compute: Compute, vertices: Vertices = 1_000_000
 ) -> None:
     """Generate a road network of a million vertices, and find its bottleneck."""
     report("Generating")

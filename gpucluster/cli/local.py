@@ -7,7 +7,7 @@ from ..errors import InputError
 from ..walks import local_cluster
 from .options import Compute, GraphInput, Loaded, option
 from .output import Edges, TableOutput, write_edges
-from .picture import Picture
+from .picture import LocalPicture
 
 Seeds = Annotated[
     list[str],
@@ -24,7 +24,7 @@ MaxVolume = Annotated[
 def local(
     source: GraphInput,
     output: TableOutput,
-    picture: Picture,
+    picture: LocalPicture,
     compute: Compute,
     seeds: Seeds,
     max_volume: MaxVolume = None,
@@ -36,7 +36,7 @@ def local(
     result = local_cluster(loaded.graph, names, max_volume=max_volume, **compute.options)
     output.write(result.mask, loaded)
     write_edges(edges, result)
-    picture.draw("local", result)
+    picture.draw("local", result, seeds=names)
     output.show(result)
 
 

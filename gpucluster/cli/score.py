@@ -10,7 +10,7 @@ from .. import clusters
 from .command import READS
 from .options import Compute, GraphInput, option
 from .output import Edges, Output, write_edges
-from .picture import Picture
+from .picture import ClusterPicture
 
 Labels = Annotated[
     str,
@@ -29,7 +29,7 @@ def score(
     source: GraphInput,
     labels: Labels,
     output: Output,
-    picture: Picture,
+    picture: ClusterPicture,
     compute: Compute,
     label_columns: LabelColumns = None,
     edges: Edges = None,

@@ -1,4 +1,4 @@
-"""Clusters: the eigenvalues, the embedding, and the adjacency matrix in their order."""
+"""Clusters: the eigenvalues, the vertices or the graph of the clusters, and the matrix."""
 
 from typing import Any
 
@@ -10,11 +10,11 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from ..backend import CPU, to_host
 from ..clusters import Clustering
-from ..graph import Graph
 from ..graph.rules import count
-from .canvas import BLUE, RED, colours, panels, require
+from .canvas import BLUE, RED, caption, colours, compose, require
+from .cluster_graph import draw_cluster_graph
 from .drawing import draw_graph
-from .places import given_places, spectral_places
+from .places import given_places, has_hubs, spectral_places
 
 MOST_NUMBERED = 30
 """Up to this many clusters are named in the picture, so that colour is not the only clue."""
@@ -24,35 +24,44 @@ MOST_ENTRIES = 4_000_000
 """Of more entries, an even sample is counted."""
 
 
-def cluster(result: Clustering, *, positions: Any = None) -> Figure:
-    """The eigenvalues, the vertices coloured by cluster, and the reordered adjacency matrix.
+def cluster(result: Clustering, *, positions: Any = None, panel: str | None = None) -> Figure:
+    """The eigenvalues, the clusters, and the adjacency matrix in their order.
 
-    ``positions`` is as for :func:`cut`. A result of ``score`` has no eigenvalues to show.
+    ``panel`` asks for one of "eigenvalues", "vertices", "clusters" and "matrix". By default the
+    clusters are drawn as coloured vertices, or as a graph of their own if the graph has hubs and
+    no ``positions``, which are as for :func:`cut`. Only a spectral result has eigenvalues.
     """
-    require(result, Clustering, "spectral_clustering or score")
-    graph, labels, rgb = result.graph, to_host(result.labels), colours(result.k)
+    require(result, Clustering, "spectral_clustering, communities, partition or score")
+    graph, rgb, values = result.graph, colours(result.k), result.eigenvalues
+    title = (
+        f"{count(result.k, 'cluster')} of {graph.n_vertices:,} vertices: normalized cut "
+        f"{result.normalized_cut:.3g}, modularity {result.modularity:.3g}"
+    )
+    drawers = {
+        "vertices": lambda axes: _draw_vertices(axes, result, positions, rgb),
+        "clusters": lambda axes: draw_cluster_graph(axes, result, rgb),
+        "matrix": lambda axes: _draw_matrix(axes, result, rgb),
+    }
+    usual = ["clusters" if positions is None and has_hubs(graph) else "vertices", "matrix"]
+    if values is not None:
+        drawers["eigenvalues"] = lambda axes: _draw_eigenvalues(axes, result, values)
+        usual.insert(0, "eigenvalues")
+    return compose(title, drawers, usual, panel)
+
+
+def _draw_vertices(axes: Any, result: Clustering, positions: Any, rgb: np.ndarray) -> None:
+    graph, labels = result.graph, to_host(result.labels)
     if positions is None:
         places = spectral_places(graph, labels, result.regularization or 0.0)
     else:
         places = given_places(graph, positions)
-    title = (
-        f"{count(result.k, 'cluster')} of {graph.n_vertices:,} vertices, with normalized cut "
-        f"{result.normalized_cut:.3g} and modularity {result.modularity:.3g}"
-    )
-    solved = result.eigenvalues is not None
-    figure, axes = panels(title, 2 + solved, 14.5 if solved else 10.5)
-    if result.eigenvalues is not None:
-        _draw_eigenvalues(axes[0], result, result.eigenvalues)
-    draw_graph(axes[-2], graph, places, labels, rgb)
-    axes[-2].set_title("Vertices" + (" (grey: in no cluster)" if labels.min() < 0 else ""))
+    draw_graph(axes, graph, places, labels, rgb)
+    axes.set_title("Vertices" + (" (grey: in no cluster)" if labels.min() < 0 else ""))
     for label in range(result.k if result.k <= MOST_NUMBERED else 0):
         box = {"boxstyle": "round", "fc": "white", "ec": rgb[label], "lw": 2, "alpha": 0.9}
         x, y = np.median(places.xy[labels == label], axis=0)
         style = {"ha": "center", "va": "center", "fontsize": "small", "parse_math": False}
-        axes[-2].text(x, y, str(result.cluster_names[label]), bbox=box, **style)
-    order = np.lexsort((places.xy[:, 0], np.where(labels < 0, result.k, labels)))
-    _draw_matrix(axes[-1], graph, order, result.sizes, rgb)
-    return figure
+        axes.text(x, y, caption(result.cluster_names[label]), bbox=box, **style)
 
 
 def _draw_eigenvalues(axes: Any, result: Clustering, values: np.ndarray) -> None:
@@ -71,9 +80,10 @@ def _draw_eigenvalues(axes: Any, result: Clustering, values: np.ndarray) -> None
     axes.grid(alpha=0.25)
 
 
-def _draw_matrix(
-    axes: Any, graph: Graph, order: np.ndarray, sizes: np.ndarray, rgb: np.ndarray
-) -> None:
+def _draw_matrix(axes: Any, result: Clustering, rgb: np.ndarray) -> None:
+    """Within a cluster, the vertices are by falling degree."""
+    graph, labels, sizes = result.graph, to_host(result.labels), result.sizes
+    order = np.lexsort((-to_host(graph.degree), np.where(labels < 0, result.k, labels)))
     n, (indptr, indices, _) = graph.n_vertices, graph.on(CPU).adjacency
     side, stride = min(n, CELLS), 1 + len(indices) // MOST_ENTRIES
     cell = np.empty(n, np.int32)
@@ -90,6 +100,6 @@ def _draw_matrix(
     for colour, end, size in zip(rgb[:CELLS], np.cumsum(sizes), sizes, strict=False):
         axes.add_patch(Rectangle((end - size,) * 2, size, size, fill=False, ec=colour, lw=1.8))
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set(major_formatter=EngFormatter(sep=""), label_text="vertices, by cluster")
+        axis.set(major_formatter=EngFormatter(sep=""), label_text="vertices, by cluster and degree")
         axis.set_major_locator(MaxNLocator(5, integer=True))
     axes.set_title("Adjacency matrix")

@@ -9,38 +9,48 @@ from ..backend import to_host
 from ..cuts import Cut
 from ..graph.boundary import crossing
 from ..graph.rules import count
-from .canvas import BLUE, GREEN, ORANGE, PINK, legend_below, panels, require
+from .canvas import BLUE, GREEN, ORANGE, PINK, compose, legend_below, require
 from .drawing import draw_edges, draw_graph
-from .places import given_places, spectral_places
+from .places import given_places, has_hubs, spectral_places
+from .side import MOST_VERTICES, draw_side
 from .sweeps import draw_sweep
 
 MOST_CROSSING = 1_500
 """More crossing edges would hide the graph, so a sample is drawn."""
 
 
-def cut(result: Cut, *, positions: Any = None) -> Figure:
+def cut(result: Cut, *, positions: Any = None, panel: str | None = None) -> Figure:
     """The two sides and the edges between them, and the sweep with Cheeger's bounds.
 
     ``positions`` has an (x, y) for each vertex: an array in the order of ``graph.names``, or a
-    dict or DataFrame by name. By default the eigenvectors place them.
+    dict or DataFrame by name. By default the eigenvectors place them, and a small side of a graph
+    with hubs is drawn alone. ``panel`` asks for one of "vertices", "side" and "sweep".
     """
     require(result, Cut, "spectral_cut")
-    graph, mask = result.graph, to_host(result.mask)
-    places = spectral_places(graph) if positions is None else given_places(graph, positions)
-    swept = result.profile is not None
     title = (
-        f"A cut of {result.size:,} of {graph.n_vertices:,} vertices, "
+        f"A cut of {result.size:,} of {result.graph.n_vertices:,} vertices, "
         f"with conductance {result.conductance:.3g}"
     )
-    figure, axes = panels(title, 1 + swept, 11 if swept else 6.5, 5.2)
-    draw_graph(axes[0], graph, places, mask.astype(np.int64), np.array([BLUE, ORANGE]))
-    axes[0].plot([], [], "o", color=ORANGE, label=f"this side: {count(result.size, 'vertex')}")
-    axes[0].plot([], [], "o", color=BLUE, label=f"the rest: {graph.n_vertices - result.size:,}")
-    _draw_crossing(axes[0], places.xy, crossing(graph, mask)[0])
-    legend_below(axes[0])
-    if swept:
-        _draw_bounded_sweep(axes[1], result, to_host(result.profile))
-    return figure
+    drawers = {
+        "vertices": lambda axes: _draw_sides(axes, result, positions),
+        "side": lambda axes: draw_side(axes, result, positions),
+    }
+    close_up = positions is None and result.size <= MOST_VERTICES and has_hubs(result.graph)
+    usual = ["side" if close_up else "vertices"]
+    if result.profile is not None:
+        drawers["sweep"] = lambda axes: _draw_bounded_sweep(axes, result, to_host(result.profile))
+        usual.append("sweep")
+    return compose(title, drawers, usual, panel)
+
+
+def _draw_sides(axes: Any, result: Cut, positions: Any) -> None:
+    graph, mask = result.graph, to_host(result.mask)
+    places = spectral_places(graph) if positions is None else given_places(graph, positions)
+    draw_graph(axes, graph, places, mask.astype(np.int64), np.array([BLUE, ORANGE]))
+    axes.plot([], [], "o", color=ORANGE, label=f"this side: {count(result.size, 'vertex')}")
+    axes.plot([], [], "o", color=BLUE, label=f"the rest: {graph.n_vertices - result.size:,}")
+    _draw_crossing(axes, places.xy, crossing(graph, mask)[0])
+    legend_below(axes)
 
 
 def _draw_crossing(axes: Any, xy: np.ndarray, ends: np.ndarray) -> None:

@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 from ..backend import CPU
 from ..graph import Graph
 from ..graph.boundary import entries_of
-from .canvas import GREY
+from .canvas import GREY, caption
 from .places import MOST_NAMES, Places
 
 MOST_DOTS, MOST_LINES = 20_000, 30_000
@@ -38,7 +38,7 @@ def draw_graph(
         axes.scatter(*xy.T, s=size, c=rgb[labels], linewidths=0, zorder=2, rasterized=n > 2000)
     for name, place in zip(graph.names.tolist(), xy, strict=True) if n <= MOST_NAMES else ():
         offset = {"xytext": (4, 4), "textcoords": "offset points"}
-        axes.annotate(str(name), place, **offset, fontsize="x-small", parse_math=False)
+        axes.annotate(caption(name), place, **offset, fontsize="x-small", parse_math=False)
     axes.set(xlabel=places.labels[0], ylabel=places.labels[1])
     axes.set_aspect("equal" if places.to_scale else "auto", adjustable="datalim")
     if not places.to_scale:

@@ -22,6 +22,8 @@ HUDDLED = 0.1
 """An axis shows ranks if the middle four fifths of its values span under this share of it."""
 MOST_NAMES = 40
 """Up to this many vertices are named, and placed by rank so that no two names coincide."""
+HUB = 10
+"""A hub has over this many times the mean number of neighbours."""
 
 
 class Places(NamedTuple):
@@ -29,6 +31,12 @@ class Places(NamedTuple):
     labels: tuple[str, str]
     """Of the two axes."""
     to_scale: bool = False
+
+
+def has_hubs(graph: Graph) -> bool:
+    """Whether hubs tie the graph into a ball, of which no drawing in the plane shows much."""
+    neighbours = np.diff(to_host(graph.adjacency.indptr))
+    return bool(neighbours.max() > HUB * neighbours.sum() / (np.count_nonzero(neighbours) or 1))
 
 
 def given_places(graph: Graph, positions: Any) -> Places:

@@ -1,4 +1,4 @@
-"""The sweep curve."""
+"""The sweep curve, and the local cluster that it finds."""
 
 import itertools
 from typing import Any
@@ -10,7 +10,8 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from ..backend import to_host
 from ..cuts import Cut
 from ..errors import InputError
-from .canvas import INK, RED, legend_below, panels, require
+from .canvas import INK, RED, compose, legend_below, require
+from .side import draw_side
 
 STRETCHES = 1500
 """A long curve keeps its lowest and highest point in each of this many stretches."""
@@ -18,18 +19,32 @@ LOG_UNDER = 0.05
 """A cut of lower conductance gets a logarithmic axis."""
 
 
-def local(result: Cut) -> Figure:
-    """The sweep outwards from the seeds of :func:`local_cluster`, and the cluster chosen."""
+def local(
+    result: Cut, *, seeds: Any = None, positions: Any = None, panel: str | None = None
+) -> Figure:
+    """The vertices and edges of a :func:`local_cluster`, and the sweep outwards from its seeds.
+
+    ``seeds`` is the vertex or the vertices to mark, and ``positions`` is as for :func:`cut`.
+    ``panel`` asks for one of "side" and "sweep".
+    """
     require(result, Cut, "local_cluster")
     if result.profile is None:
         raise InputError("This cut did not come from a sweep. Draw it with plot.cut.")
+    if seeds is not None and result.graph.naming.find(seeds) is not None:
+        seeds = [seeds]
     title = f"A cluster of {result.size:,} vertices, with conductance {result.conductance:.3g}"
-    figure, (axes,) = panels(title, 1, 7)
+    drawers = {
+        "side": lambda axes: draw_side(axes, result, positions, seeds),
+        "sweep": lambda axes: _draw_local_sweep(axes, result),
+    }
+    return compose(title, drawers, list(drawers), panel)
+
+
+def _draw_local_sweep(axes: Any, result: Cut) -> None:
     draw_sweep(axes, to_host(result.profile), result.size, result.conductance, "the cluster")
     axes.set(xscale="log", xlabel="vertices in the set, by falling PageRank / degree")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     legend_below(axes)
-    return figure
 
 
 def draw_sweep(axes: Any, profile: np.ndarray, size: int, conductance: float, name: str) -> None:
