@@ -4,6 +4,8 @@ from .base import Array, Backend, Csr
 from .dialect import (
     ENTRIES_AHEAD,
     Column,
+    atomic_add,
+    atomic_max,
     fetch_neighbour,
     helper,
     int64,
@@ -12,6 +14,7 @@ from .dialect import (
     read_ahead,
     unrolled,
 )
+from .entries import NO_RATING, Marks, RowWork, entry_kernel, marked_kernel, tally_kernel
 from .kernels import block_kernel, host_loop, kernel, record
 from .selection import CPU, backend_of, execute, to_host
 from .session import Progress, concurrently, report, scipy_lapack, session_notes, thread_count
@@ -19,20 +22,27 @@ from .session import Progress, concurrently, report, scipy_lapack, session_notes
 __all__ = [
     "CPU",
     "ENTRIES_AHEAD",
+    "NO_RATING",
     "Array",
     "Backend",
     "Column",
     "Csr",
+    "Marks",
     "Progress",
+    "RowWork",
+    "atomic_add",
+    "atomic_max",
     "backend_of",
     "block_kernel",
     "concurrently",
+    "entry_kernel",
     "execute",
     "fetch_neighbour",
     "helper",
     "host_loop",
     "int64",
     "kernel",
+    "marked_kernel",
     "mix",
     "prefetch",
     "read_ahead",
@@ -40,6 +50,7 @@ __all__ = [
     "report",
     "scipy_lapack",
     "session_notes",
+    "tally_kernel",
     "thread_count",
     "to_host",
     "unrolled",

@@ -124,5 +124,6 @@ class Backend(ABC):
     def contract(self, matrix: Csr, labels: Array, groups: tuple[Array, Array]) -> Csr:
         """Add up the rows of each group and the columns of each label, without the diagonal.
 
-        Columns with a negative label are dropped. The order within a row is the backend's own.
+        Columns with a negative label are dropped. A row lists its columns in the order in which
+        the group's rows first meet them.
         """

@@ -14,7 +14,7 @@ import numpy as np
 
 from . import cpu_arrays
 from .base import Array, Backend, Csr, Launch, R, T
-from .dialect import CONSTANT, Form
+from .dialect import CONSTANT, Form, uses_atomics
 from .session import concurrently, thread_count
 
 TINY = 5_000
@@ -84,7 +84,8 @@ class Cpu(Backend):
             compiled = self._compiled[key] = _compile(body, form, lanes, kinds)
         if form == "host":
             return functools.partial(compiled, *args)
-        parts = min(thread_count(), n, work // SHARED_WORK) if work > SHARED_WORK else 1
+        shared = work > SHARED_WORK and not uses_atomics(body)
+        parts = min(thread_count(), n, work // SHARED_WORK) if shared else 1
         words = [id(arg) if isinstance(arg, np.ndarray) else arg for arg in args]
         return _Program(compiled(n, parts, len(args), *words), parts + 1, parts, work, args)
 

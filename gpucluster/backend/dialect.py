@@ -1,5 +1,6 @@
 """What a kernel body may call. The rules of the dialect are in docs/architecture.md."""
 
+import functools
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -52,6 +53,60 @@ def helpers_of(function: Any) -> dict[str, FunctionType]:
 def rebind(function: Any, **names: Any) -> FunctionType:
     """A copy of a function that sees these globals, such as its helpers once compiled."""
     return FunctionType(function.__code__, function.__globals__ | names, function.__name__)
+
+
+def specialize(template: Any, origin: Any, n_args: int, **bodies: Callable[..., Any]) -> Any:
+    """A copy of a template that calls these helpers, and passes them its ``n_args`` ``*args``.
+
+    ``origin`` is the function that the copy is named after.
+    """
+    copy: Any = rebind(template, **{name: helper(body) for name, body in bodies.items()})
+    copy.__name__ = f"{origin.__name__}{template.__name__}"
+    copy.origin, copy.n_args = origin, n_args
+    return copy
+
+
+@functools.cache
+def uses_atomics(body: Callable[..., Any]) -> bool:
+    """Whether a body calls an atomic operation. A CPU then runs it on one thread."""
+    return body in ATOMICS or any(map(uses_atomics, helpers_of(body).values()))
+
+
+@helper
+def atomic_add(array: Any, index: Any, value: Any) -> None:
+    """Add to an integer that other rows add to as well. Their order cannot change the sum."""
+    array[index] += value
+
+
+@helper
+def atomic_max(array: Any, index: Any, value: Any) -> None:
+    """Raise an integer to at least ``value``, while other rows do the same."""
+    array[index] = max(array[index], value)
+
+
+@helper
+def atomic_cas(array: Any, index: Any, expected: Any, value: Any) -> Any:
+    """Compare and swap: store ``value`` if the cell holds ``expected``. Returns what it held."""
+    held = array[index]
+    if held == expected:
+        array[index] = value
+    return held
+
+
+ATOMICS = (atomic_add, atomic_max, atomic_cas)
+
+
+@helper
+def matching_bytes(array: Any, first: Any, value: Any) -> int:
+    """Bit b says whether ``array[first + b]`` equals ``value``, for 64 bytes. For the CPU only."""
+    bits = np.packbits(array[first : first + 64] == value, bitorder="little")
+    return int.from_bytes(bits.tobytes(), "little")
+
+
+@helper
+def lowest_bit(bits: Any) -> int:
+    """The number of the lowest bit that is set. For the CPU only."""
+    return (bits & -bits).bit_length() - 1
 
 
 @helper

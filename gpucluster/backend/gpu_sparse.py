@@ -77,4 +77,6 @@ def contract(backend: Backend, matrix: Csr, labels: Array, groups: tuple[Array, 
     _sum_runs(sums.shape[0], starts, pieces, sums)
     pairs = xp.take(keys, starts[:-1])
     indptr = xp.searchsorted(pairs, backend.arange(n + 1, xp.int64) * n)
-    return Csr(xp.astype(indptr, index), xp.astype(pairs % max(n, 1), index), sums)
+    first_met = xp.argsort(pairs // max(n, 1) * count + xp.take(order, starts[:-1]), stable=True)
+    columns = xp.astype(xp.take(pairs, first_met) % max(n, 1), index)
+    return Csr(xp.astype(indptr, index), columns, xp.take(sums, first_met))

@@ -310,3 +310,24 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, types.int64), lower
+
+
+@intrinsic
+def matching_bytes(typing: Any, array: Any, first: Any, value: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        line = Vector(types.uint8, 64)
+        address = _address(context, builder, array, types.int64, *args[:2])
+        pointer = builder.bitcast(address, context.get_value_type(line).as_pointer())
+        wanted = _convert(context, builder, args[2], types.int64, line)
+        equal = builder.icmp_unsigned("==", builder.load(pointer, align=1), wanted)
+        return builder.bitcast(equal, I64)
+
+    return types.int64(array, types.int64, types.int64), lower
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.true_bit)
+
+    return types.int64(types.int64), lower

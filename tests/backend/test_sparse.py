@@ -84,3 +84,13 @@ def test_offsets_and_constants(device):
     assert single.flags.writeable and single.tolist() == [2.5]
     assert not device.is_constant(device.full(7, 2.5, xp.float64))
     assert int(device.view(device.full(1, 1.0, xp.float64), xp.int64)[0]) == 0x3FF << 52
+
+
+def test_a_contracted_row_lists_its_columns_as_first_met(device):
+    matrix = random_matrix(200, 2000)
+    labels = np.random.default_rng(0).integers(30, size=200)
+    indptr, indices, _ = map(device.to_host, contracted(device, matrix, labels, 30))
+    for group in range(30):
+        met = dict.fromkeys(labels[matrix[np.flatnonzero(labels == group)].indices].tolist())
+        met.pop(group, None)
+        assert indices[indptr[group] : indptr[group + 1]].tolist() == list(met)

@@ -30,7 +30,7 @@ def declared_kernels() -> set[str]:
         for file in (ROOT / "gpucluster").rglob("*.py")
         for node in ast.walk(ast.parse(file.read_bytes()))
         if isinstance(node, ast.FunctionDef)
-        and {"kernel", "block_kernel"} & set(map(ast.unparse, node.decorator_list))
+        and any(ast.unparse(d).partition("(")[0].endswith("kernel") for d in node.decorator_list)
     }
 
 

@@ -81,7 +81,8 @@ def _run(name, launch, blocks, packed, _kept_alive):
 @functools.cache
 def _built(body, form, types):
     kernel = cuda_kernel(body, form)
-    name = kernel._func.__code__.co_filename.removeprefix("<kernel ").removesuffix(">")
+    origin = getattr(body, "origin", body)
+    name = f"{origin.__module__}.{origin.__name__}"
     built = compilers.build(kernel, types)
     SOURCES[built.source] = name
     return name, built.launch

@@ -15,6 +15,13 @@ static jmp_buf on_fault;
 
 template <class T> T min(T x, T y) { return y < x ? y : x; }
 template <class T> T max(T x, T y) { return x < y ? y : x; }
+template <class T, class U> T atomicAdd(T* a, U v) { T old = *a; *a += v; return old; }
+template <class T, class U> T atomicMax(T* a, U v) { T old = *a; *a = max(old, T(v)); return old; }
+template <class T, class U, class V> T atomicCAS(T* a, U expected, V v) {
+  T old = *a;
+  if (old == T(expected)) *a = v;
+  return old;
+}
 template <class T> bool isnan(T x) { return x != x; }
 inline double pow(double x, double y) { return __builtin_pow(x, y); }
 inline float powf(float x, float y) { return __builtin_powf(x, y); }
@@ -72,12 +79,17 @@ template <class T, int ndim, bool contiguous, bool small> struct CArray {
 
 __attribute__((noinline)) static void one_thread(char* arguments);
 
-// Runs the threads last to first, so that a kernel which relies on their order goes wrong.
+// Runs the threads in a scrambled order, so that a kernel which relies on their order goes wrong.
 // Returns null, or the index and the size of an access that was out of bounds.
 extern "C" void* launch(unsigned blocks, unsigned threads, char* arguments) {
   if (setjmp(on_fault)) return &fault;
   blockDim.x = threads;
-  for (blockIdx.x = blocks; blockIdx.x--;)
-    for (threadIdx.x = threads; threadIdx.x--;) one_thread(arguments);
+  for (unsigned long long b = 0; b < blocks; b++) {
+    blockIdx.x = blocks - 1 - b * 4294967291ULL % blocks;  // a prime, so each block comes once
+    for (unsigned t = 0; t < threads; t++) {
+      threadIdx.x = (threads - 1 - 77 * t + 29 * b) & (threads - 1);  // their count is a power of 2
+      one_thread(arguments);
+    }
+  }
   return nullptr;
 }
