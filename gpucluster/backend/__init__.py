@@ -1,6 +1,7 @@
 """Picks NumPy or CuPy and runs row kernels. The only code that imports numba or cupy."""
 
 from .base import Array, Backend, Csr
+from .blas import scipy_lapack
 from .dialect import (
     ENTRIES_AHEAD,
     Column,
@@ -17,7 +18,7 @@ from .dialect import (
 from .entries import NO_RATING, Marks, RowWork, entry_kernel, marked_kernel, tally_kernel
 from .kernels import block_kernel, host_loop, kernel, record
 from .selection import CPU, backend_of, execute, to_host
-from .session import Progress, concurrently, report, scipy_lapack, session_notes, thread_count
+from .session import Progress, concurrently, report, session_notes, thread_count
 
 __all__ = [
     "CPU",

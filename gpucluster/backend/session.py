@@ -13,6 +13,8 @@ from numbers import Integral
 from typing import Any, TypeAlias, TypeVar
 
 from ..errors import InputError
+from . import machine
+from .blas import serial_blas
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -63,12 +65,12 @@ class _Scope:
     unwraps: bool
 
     def __enter__(self) -> None:
-        _serial_blas.__enter__()
+        serial_blas.__enter__()
         self._token = _current.set(self.settings)
 
     def __exit__(self, _kind: object, raised: BaseException | None, _trace: object) -> None:
         _current.reset(self._token)
-        _serial_blas.__exit__()
+        serial_blas.__exit__()
         if isinstance(raised, _Stopped) and self.unwraps:
             error, context = raised.error, raised.error.__context__
             try:
@@ -78,13 +80,9 @@ class _Scope:
 
 
 def thread_count() -> int:
-    """The threads that this call may use: by default, the cores that the process may run on."""
+    """The threads that this call may use: by default, the cores that the process may use."""
     current = _current.get()
-    if current and current.threads:
-        return current.threads
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return current.threads if current and current.threads else machine.cores()
 
 
 def report(stage: str, done: float | None = None) -> None:
@@ -159,7 +157,8 @@ def concurrently(function: Callable[[T], R], items: Iterable[T], size: float = m
                     if not pending:
                         return
                     position, item = pending.pop()
-                results[position] = function(item)
+                with serial_blas:
+                    results[position] = function(item)
         finally:
             _current.reset(token)
             with lock:
@@ -169,57 +168,5 @@ def concurrently(function: Callable[[T], R], items: Iterable[T], size: float = m
     return results
 
 
-@functools.cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-class _SerialBlas:
-    """Holds BLAS to one thread while any session is open.
-
-    Its threads would compete with ours, and its sums would depend on how many it has.
-    """
-
-    def __init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
-        self._lock = threading.Lock()
-        self._open = 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._open == 0:
-                self._limit = _blas().limit(limits=1)
-            self._open += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._open -= 1
-            if self._open == 0:
-                self._limit.restore_original_limits()
-
-    def look_again(self) -> None:
-        with self, self._lock:
-            self._limit.restore_original_limits()
-            _blas.cache_clear()
-            self._limit = _blas().limit(limits=1)
-
-
-_serial_blas = _SerialBlas()
-
-
-@functools.cache
-def scipy_lapack() -> Any:
-    """SciPy's LAPACK, which is slow to import and brings a BLAS of its own."""
-    from scipy.linalg import lapack
-
-    _serial_blas.look_again()
-    return lapack
-
-
 if hasattr(os, "register_at_fork"):  # a child inherits none of its parent's threads
     os.register_at_fork(after_in_child=_pool.cache_clear)
-    os.register_at_fork(after_in_child=_serial_blas.reset)

@@ -1,7 +1,6 @@
 """The sizes past which input is refused, before anything of that size is allocated."""
 
-import os
-
+from ..backend.machine import memory as machine_memory
 from ..errors import BackendError, InputError
 
 MAX_VERTICES = 2**32
@@ -12,7 +11,7 @@ BYTES_PER_EDGE = 24
 
 
 def require_room(n_vertices: int, n_edges: int) -> None:
-    """Refuse a graph that is past the limits, or past this machine's memory."""
+    """Refuse a graph that is past the limits, or past the memory that this process may use."""
     for what, size, limit in (
         ("vertices", n_vertices, MAX_VERTICES),
         ("edges", n_edges, MAX_EDGES),
@@ -27,12 +26,5 @@ def require_memory(needed: int, what: str) -> None:
     if needed > (total := machine_memory()):
         raise BackendError(
             f"{what} needs at least {needed / 1e9:,.1f} GB of memory, "
-            f"and this machine has {total / 1e9:,.1f} GB."
+            f"and this machine has {total / 1e9:,.1f} GB for this process."
         )
-
-
-def machine_memory() -> float:
-    """Bytes of physical memory. Windows does not overcommit, so there an allocation fails."""
-    if not hasattr(os, "sysconf"):
-        return float("inf")
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")

@@ -1,14 +1,16 @@
 """Threads: how many, and that their number never shows in a result."""
 
+import functools
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from gpucluster import InputError
-from gpucluster.backend import CPU, concurrently, report, session_notes, thread_count
+from gpucluster.backend import CPU, blas, concurrently, machine, report, session_notes, thread_count
 from gpucluster.backend.session import note, session
 from gpucluster.graph.rows import row_sums
 from tests.backend.processes import python
@@ -27,9 +29,10 @@ THREADED_CALL = """
 """
 
 
-def test_the_default_follows_the_affinity_and_sessions_nest():
-    if hasattr(os, "sched_getaffinity"):
-        assert thread_count() == len(os.sched_getaffinity(0))
+def test_the_default_follows_the_affinity_and_sessions_nest(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 2, 5, 6, 7}, raising=False)
+    monkeypatch.setattr(machine, "_cpu_quota", lambda: 99)
+    assert thread_count() == 5
     with session(3):
         with session(None):
             assert thread_count() == 3
@@ -59,7 +62,8 @@ def test_progress_and_notes_belong_to_one_call():
 def test_blas_is_serial_inside_a_call_and_restored_after():
     script = """
         import threadpoolctl
-        from gpucluster.backend.session import scipy_lapack, session
+        from gpucluster.backend.session import session
+        from gpucluster.backend import scipy_lapack
 
         def counts():
             found = threadpoolctl.threadpool_info()
@@ -74,6 +78,50 @@ def test_blas_is_serial_inside_a_call_and_restored_after():
         print(counts() <= {2})
     """
     assert python(script) == "True"
+
+
+def test_calls_that_overlap_in_two_threads_give_blas_back():
+    script = """
+        import threading, numpy, threadpoolctl
+        from concurrent.futures import ThreadPoolExecutor
+        from gpucluster.backend.session import session
+
+        def counts():
+            return {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
+
+        def call():
+            with session():
+                entered.set()
+                first_left.wait()
+                return counts()
+
+        before, entered, first_left = counts(), threading.Event(), threading.Event()
+        with ThreadPoolExecutor(1) as other:
+            with session():
+                second = other.submit(call)
+                entered.wait()
+            first_left.set()
+            assert second.result() <= {1} and counts() == before
+            with threadpoolctl.threadpool_limits(1):  # the other thread has let go of it
+                assert counts() <= {1}
+    """
+    python(script, OPENBLAS_NUM_THREADS="2")
+
+
+def test_a_blas_with_a_limit_for_each_thread_is_held_on_each(monkeypatch):
+    mode = threading.local()
+    apple = SimpleNamespace(
+        BLASGetThreading=lambda: getattr(mode, "value", 0),
+        BLASSetThreading=lambda value: setattr(mode, "value", value),
+    )
+    monkeypatch.setattr(blas, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(blas, "ctypes", SimpleNamespace(CDLL=lambda _: apple))
+    monkeypatch.setattr(blas, "_loaded", functools.cache(blas._loaded.__wrapped__))
+    meeting = threading.Barrier(3, timeout=60)
+    with session(3):
+        assert concurrently(lambda _: (meeting.wait(), mode.value)[1], range(3)) == [1, 1, 1]
+        assert mode.value == 1
+    assert mode.value == 0
 
 
 def test_concurrently_keeps_the_order_and_uses_the_threads():
