@@ -4,9 +4,14 @@ import importlib
 from types import ModuleType
 from typing import Any
 
+from .text import printable
+
 
 class GpuclusterError(Exception):
     """Base class of every error that gpucluster raises on purpose."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())  # a message may quote a file
 
 
 class InputError(GpuclusterError, ValueError):

@@ -34,8 +34,8 @@ def check_command(words):
     name, *arguments = words
     if not name.startswith("-") and "--help" not in arguments:
         parsed = typer.main.get_command(app).commands[name].make_context(name, arguments).params
-        source = parsed.get("graph") or parsed.get("image")
-        if source is None or not Path(source).exists():
+        sources = parsed.get("graph") or parsed.get("image")
+        if not sources or not all(Path(source).exists() for source in sources):
             return
     done = CliRunner().invoke(app, words, catch_exceptions=False)
     assert done.exit_code == 0, f"gpucluster {shlex.join(words)}\n{done.output}"

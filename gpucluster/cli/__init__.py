@@ -5,7 +5,9 @@ help. A parameter whose type is a dataclass stands for all that group's options:
 
     def mixing(source: GraphInput, compute: Compute, output: Output, epsilon: Epsilon = 0.25):
         loaded = source.read()
-        output.show(mixing_time(loaded.graph, epsilon=epsilon, **compute.options), loaded.graph)
+        output.show(mixing_time(loaded.graph, epsilon=epsilon, **compute.options))
+
+Given several GRAPHs, it is called once for each.
 
 Every command is imported at each start, so it imports heavy packages inside its function.
 """
@@ -15,7 +17,7 @@ from typing import Annotated
 
 import typer
 
-from .command import as_command
+from .command import Command, as_command
 from .terminal import prepare_process
 
 COMMANDS = [
@@ -60,7 +62,9 @@ def _root(
 
 
 for _name in COMMANDS:
-    app.command()(as_command(getattr(importlib.import_module(f".{_name}", __name__), _name)))
+    app.command(cls=Command)(
+        as_command(getattr(importlib.import_module(f".{_name}", __name__), _name))
+    )
 
 
 def main() -> None:

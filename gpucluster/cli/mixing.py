@@ -3,9 +3,9 @@
 from typing import Annotated
 
 from ..walks import mixing_time
-from .command import WRITES_TABLE
 from .options import Compute, GraphInput, Solver, option
 from .output import OUTPUT, Output
+from .paths import WRITES_TABLE
 from .picture import Picture
 
 Epsilon = Annotated[

@@ -10,7 +10,7 @@ from ..graph import Graph
 from ..graph.rules import Rules
 from ..io.read import read_request
 from ..io.reading import Request
-from .command import READS
+from .paths import READS_EACH
 from .terminal import tell
 
 READING, COMPUTING = "Reading the graph", "Computing"
@@ -47,7 +47,9 @@ class Loaded:
 @dataclass(frozen=True)
 class GraphInput:
     graph: Annotated[
-        str, typer.Argument(metavar="GRAPH", help="A graph file, or - for standard input."), READS
+        str,
+        typer.Argument(metavar="GRAPH...", help="Graph files, or - for standard input."),
+        READS_EACH,
     ]
     largest_component: Annotated[
         bool, option("Keep only the largest connected component.", READING, "--largest-component")

@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 from ..backend import to_host
 from ..graph.result import Result, plain
-from .command import WRITES_TABLE
+from .command import one_of_several
 from .options import Loaded, option
+from .paths import WRITES_TABLE
 from .terminal import say, seconds_so_far
 
 OUTPUT = "Output"
@@ -24,7 +25,7 @@ Edges = Annotated[
 class Output:
     """For a command that only prints."""
 
-    json: Annotated[bool, option("Print one JSON object.", OUTPUT, "--json")] = False
+    json: Annotated[bool, option("Print a line of JSON for each input.", OUTPUT, "--json")] = False
 
     def show(self, result: Result, **more: Any) -> None:
         """Print a result's summary and the time taken, or else its ``to_dict()`` and ``more``."""
@@ -35,7 +36,8 @@ class Output:
         self.print(f"{summary!r}\nTook {seconds:.2f} s.", fields)
 
     def print(self, summary: str, fields: Mapping[str, Any]) -> None:
-        say(json.dumps(plain(fields), allow_nan=False) if self.json else summary)
+        source = {"file": file} if (file := one_of_several.get()) else {}
+        say(json.dumps(source | plain(fields), allow_nan=False) if self.json else summary)
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import Annotated, Any, ClassVar
 
 from ..backend import report
 from ..errors import InputError
-from .command import WRITES
 from .options import option
 from .output import OUTPUT
+from .paths import WRITES
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import numpy as np
 import typer
 
 from .. import clusters
-from .command import READS
 from .options import Compute, GraphInput, option
 from .output import Edges, Output, write_edges
+from .paths import READS_MATCHING
 from .picture import ClusterPicture
 
 Labels = Annotated[
@@ -18,7 +18,7 @@ Labels = Annotated[
         metavar="LABELS",
         help="A table of vertex and label, or one label a line as in a METIS .part file.",
     ),
-    READS,
+    READS_MATCHING,
 ]
 LabelColumns = Annotated[
     str | None, option("The columns of vertex and label in a wider table.", metavar="A,B")

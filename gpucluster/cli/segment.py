@@ -13,13 +13,15 @@ from ..io.atomic import replacing
 from ..io.images import PNG_SEGMENTS, read_image, read_mask, write_segments
 from ..io.source import suffix_of
 from .cluster import Regularization, number_or_auto
-from .command import READS, WRITES
 from .options import Compute, Solver, option
 from .output import OUTPUT, Output
+from .paths import READS, READS_EACH, WRITES
 from .picture import Picture
 
 Image = Annotated[
-    str, typer.Argument(metavar="IMAGE", help="A grey or colour image, or - for stdin."), READS
+    str,
+    typer.Argument(metavar="IMAGE...", help="Grey or colour images, or - for stdin."),
+    READS_EACH,
 ]
 Count = Annotated[int, option("The number of segments.", None, "-k", "--k", metavar="K")]
 Mask = Annotated[

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import os
 import signal
@@ -10,12 +11,13 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from typing import Any
 
 from ..backend import Progress
 from ..backend.session import logger
 from ..io.atomic import drafts, explained
+from ..text import printable
 
 QUIET_AT_A_TERMINAL = 0.4
 QUIET_IN_A_LOG = 2.0
@@ -88,13 +90,13 @@ def say(text: str) -> None:
     """Print to stdout, clear of the progress bar, unless a table goes there."""
     _display.clear()
     with explained("standard output"):
-        print(text, file=sys.stderr if _display.piping else sys.stdout, flush=True)
+        print(printable(text), file=sys.stderr if _display.piping else sys.stdout, flush=True)
 
 
 def tell(text: str) -> None:
     """Print to stderr, clear of the progress bar."""
     _display.clear()
-    print(text, file=sys.stderr, flush=True)
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def seconds_so_far() -> float:
@@ -113,10 +115,22 @@ def reporting(*, piping: bool = False) -> Iterator[Progress]:
     logger.addHandler(notices)
     _display.restart(piping=piping)
     try:
-        yield _display
+        with _escaped_stdout() if piping and sys.stdout.isatty() else nullcontext():
+            yield _display
     finally:
         _display.clear()
         logger.removeHandler(notices)
+
+
+@contextmanager
+def _escaped_stdout() -> Iterator[None]:
+    """Hold back a table that is sent to a terminal, and show it with control characters escaped."""
+    table = io.BytesIO()
+    with redirect_stdout(io.TextIOWrapper(table)):
+        yield
+        text = table.getvalue().decode(errors="backslashreplace")
+    _display.clear()
+    print(printable(text), end="", flush=True)
 
 
 def prepare_process() -> None:
@@ -124,7 +138,13 @@ def prepare_process() -> None:
     # Searching the imported modules for garbage, then and at exit, is a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # it was closed, and the next file would take its number
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Not KeyboardInterrupt: an import or a callback that it lands in would print a traceback.
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, lambda *_: _end())
     # Python acts on a signal only between its own steps, but writes to this socket at once.
     listener, alarm = socket.socketpair()
     alarm.setblocking(False)
@@ -136,8 +156,13 @@ def _end_after_ctrl_c(listener: socket.socket, _keep_open: socket.socket) -> Non
     while listener.recv(1) != bytes([signal.SIGINT]):
         pass
     time.sleep(GRACE)
-    _display.clear()
+    _end()
+
+
+def _end() -> None:
     for draft in list(drafts):
         with suppress(OSError):
             draft.unlink()
+    with suppress(Exception):  # the signal may have come in the middle of a print
+        _display.clear()
     os._exit(INTERRUPTED)

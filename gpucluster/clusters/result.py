@@ -10,6 +10,7 @@ from ..graph import Graph
 from ..graph.boundary import crossing
 from ..graph.result import ResultWithCrossing
 from ..graph.totals import Totals
+from ..text import printable
 from .count import Eigengap
 
 LISTED = 20
@@ -104,7 +105,7 @@ class Clustering(ResultWithCrossing):
         if self.eigengap is not None:
             lines.append(f"k               {self.eigengap}")
         lines.append(f"backend         {self.backend}")
-        return "\n  ".join([*lines, *self._table(), *self.notes])
+        return printable("\n  ".join([*lines, *self._table(), *self.notes]))
 
     def _table(self) -> list[str]:
         columns = self.cluster_names, self.sizes, self.volumes, self.conductances

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..backend import CPU, Array, Backend, Csr, Progress, backend_of, execute, to_host
 from ..errors import InputError
+from ..text import printable
 from .components import Components, connected_components
 from .frozen import Frozen
 from .names import Names
@@ -183,4 +184,4 @@ class Graph(Frozen):
 
     def __repr__(self) -> str:
         head = f"Graph with {self.n_vertices:,} vertices and {self.n_edges:,} edges"
-        return "\n  ".join([head, *self.notes])
+        return printable("\n  ".join([head, *self.notes]))

@@ -40,7 +40,9 @@ def forbid_writing(package):
 def test_importing_loads_nothing_heavy():
     heavy = {"numba", "llvmlite", "cupy", "sklearn", "matplotlib", "pandas", "pyarrow", "networkx"}
     heavy |= {"typer", "rich", "scipy.linalg", "scipy.spatial", "scipy.sparse.linalg"}
-    assert not heavy & set(python("import gpucluster, sys; print(*sys.modules)").split())
+    assert not heavy & set(
+        python("from gpucluster import *; import sys; print(*sys.modules)").split()
+    )
 
 
 def test_a_tiny_graph_needs_no_compiler(install):
