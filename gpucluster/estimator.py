@@ -10,7 +10,7 @@ from .backend import Array, backend_of, thread_count, to_host
 from .clusters import Clustering, spectral_clustering
 from .errors import InputError, optional_import
 from .graph import Graph, as_graph, knn_graph
-from .graph.ids import on_device
+from .graph.arrays import on_device
 from .graph.limits import require_memory
 
 optional_import("sklearn", package="scikit-learn", purpose="SpectralClustering")

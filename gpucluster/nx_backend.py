@@ -13,7 +13,7 @@ import numpy as np
 from .backend import to_host
 from .errors import InputError
 from .graph import Graph
-from .graph.cleaning import from_pairs
+from .graph.core import from_pairs
 from .graph.layout import fast_layout
 from .graph.names import Names
 from .spectral.eigen import fix_signs

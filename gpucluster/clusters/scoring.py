@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Progress, to_host
+from ..backend import Array, Progress, backend_of, to_host
 from ..errors import InputError
 from ..graph import Graph, borrow_graph
+from ..graph.arrays import as_array, beside
 from ..graph.totals import totals
 from .result import Clustering
 
@@ -24,22 +25,24 @@ def score(
 
     ``labels`` holds whole numbers or text: one for each vertex in the order of ``graph.names``, or
     a dict or pandas Series by vertex name. It may also be a list of sets of vertices, as NetworkX
-    gives. −1 leaves a vertex out. The result lists the clusters in the order of their labels,
-    which it keeps as ``cluster_names``.
+    gives. −1, or a masked entry, leaves a vertex out. The result lists the clusters in the order
+    of their labels, which it keeps as ``cluster_names``.
     """
     graph = borrow_graph(graph, threads=threads)
     graph.require_edges()
-    names, numbers = _numbered(graph, _in_row_order(graph, labels))
+    labels = _in_row_order(graph, labels)
+    names, numbers = beside(labels, lambda _: _numbered(graph, labels))
 
     def job(moved: Graph) -> Clustering:
-        here = moved.home.asarray(numbers, moved.adjacency.indices.dtype)
+        here = moved.home.adopt(numbers, backend_of(numbers))
+        here = moved.home.xp.astype(here, moved.adjacency.indices.dtype)
         sums = totals(moved.adjacency, moved.degree, here + 1, len(names) + 1)
         return Clustering.of(graph, here, sums, cluster_names=names)
 
     return graph.compute(job, backend=backend, threads=threads, progress=progress)
 
 
-def _in_row_order(graph: Graph, labels: Any) -> np.ndarray:
+def _in_row_order(graph: Graph, labels: Any) -> Array:
     if hasattr(labels, "columns"):
         if len(labels.columns) != 1:
             raise InputError(f"Give one column of labels; this table has {list(labels.columns)}.")
@@ -56,26 +59,35 @@ def _in_row_order(graph: Graph, labels: Any) -> np.ndarray:
         return np.fromiter((label for _, label in labels.items()), object)[places]
     if isinstance(labels, list | tuple):
         labels = np.fromiter(labels, object)
-    values = to_host(labels) if hasattr(labels, "device") else np.asarray(labels)
+    if isinstance(labels, np.ma.MaskedArray) and np.ma.is_masked(labels):
+        labels = np.ma.filled(labels.astype(object), -1)
+    values = as_array(labels)
     if values.shape != (graph.n_vertices,):
         raise InputError(
             f"labels must hold one label for each of the {graph.n_vertices:,} vertices; "
-            f"these have shape {values.shape}."
+            f"these have shape {tuple(values.shape)}."
         )
     return values
 
 
-def _numbered(graph: Graph, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct labels but −1 in rising order, and each vertex's place among them or −1."""
-    if labels.dtype == object:
+def _numbered(graph: Graph, labels: Array) -> tuple[np.ndarray, Array]:
+    """The distinct labels but −1 in rising order, and each vertex's place among them or −1.
+
+    Of labels on a GPU, only the distinct ones come to the host.
+    """
+    if isinstance(labels, np.ndarray) and labels.dtype == object:
         labels = _of_one_type(graph, labels)
-    if labels.dtype.kind == "f":
-        _refuse_any(graph, labels, ~np.isfinite(labels) | (labels != np.floor(labels)))
-    names, numbers = np.unique(labels, return_inverse=True)
-    kept = names != ("-1" if names.dtype.kind == "U" else -1)
-    if not kept.any():
+    backend = backend_of(labels)
+    distinct, numbers = backend.xp.unique_inverse(labels)
+    names = to_host(distinct)
+    if names.dtype.kind == "f" and (bad := ~np.isfinite(names) | (names != np.floor(names))).any():
+        _refuse_any(graph, to_host(labels), bad[to_host(numbers)])
+    kept = np.flatnonzero(names != ("-1" if names.dtype.kind == "U" else -1))
+    if not len(kept):
         raise InputError("Every label is -1, which means left out, so there is no cluster.")
-    return names[kept], np.where(kept, np.cumsum(kept) - 1, -1)[numbers]
+    kept, places = kept[np.argsort(names[kept])], np.full(len(names), -1)
+    places[kept] = np.arange(len(kept))
+    return names[kept], backend.xp.take(backend.asarray(places), numbers)
 
 
 def _of_one_type(graph: Graph, labels: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ from ..backend import (
 )
 from ..errors import InputError
 from ..graph import Graph, borrow_graph
+from ..graph.arrays import as_array
 from ..graph.boundary import measure
 from ..graph.layout import Layout, plain_layout
 from ..graph.rows import positions
@@ -188,8 +189,7 @@ def sweep_cut(
 def _checked_scores(graph: Graph, scores: Any) -> Array:
     if hasattr(scores, "items"):
         return _checked_scores(graph, graph.naming.in_order(scores))
-    if not hasattr(scores, "device"):
-        scores = np.asarray(scores)
+    scores = as_array(scores, masked=np.nan)
     xp = backend_of(scores).xp
     if scores.shape != (graph.n_vertices,) or not xp.isdtype(
         scores.dtype, ("bool", "integral", "real floating")

@@ -1,15 +1,14 @@
-"""The input rules: from any list of weighted pairs to a Graph."""
+"""The input rules: from any list of weighted pairs to the rows that a Graph holds."""
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..backend import Array, Csr, backend_of
 from ..errors import InputError
-from .core import Graph
-from .ids import as_array, number_vertices
+from .arrays import as_array
 from .limits import require_room
 from .merging import Merged, merge_pairs
 from .names import Names
@@ -19,13 +18,17 @@ UNSCALED = 2.0**20
 """Weights whose largest is within this factor of 1 are stored as they are, which saves a copy."""
 
 
-def from_edges(u: Any, v: Any, w: Any = None, **options: Any) -> Graph:
-    """The Graph of pairs of vertex ids, with the vertices sorted by id."""
-    Rules(**options).refuse_column("A list of edges")
-    return from_pairs(*number_vertices(u, v), w, direction="listed", **options)
+class Cleaned(NamedTuple):
+    """The first fields of a :class:`Graph`, which explains them."""
+
+    adjacency: Csr
+    naming: Names
+    unit: float
+    loops: Array | None
+    notes: tuple[str, ...]
 
 
-def from_pairs(
+def clean_pairs(
     names: Names,
     u: Any,
     v: Any,
@@ -35,8 +38,8 @@ def from_pairs(
     notes: tuple[str, ...] = (),
     place: Callable[[int], str] | None = None,
     **options: Any,
-) -> Graph:
-    """The Graph of pairs of row numbers, on the backend that holds them.
+) -> Cleaned:
+    """The rows for pairs of row numbers, on the backend that holds them.
 
     ``place`` says where the pair at a position came from, such as "line 7". The other options
     are those of :class:`Rules`.
@@ -86,8 +89,8 @@ def finish(
     notes: tuple[str, ...],
     *,
     weighted: bool,
-) -> Graph:
-    """The Graph of merged rows, with a note for each rule that changed something."""
+) -> Cleaned:
+    """Merged rows, with a note for each rule that changed something."""
     rows, loops, tally = merged
     backend = backend_of(loops)
     notes += rules.notes(tally, direction, weighted=weighted)
@@ -107,8 +110,8 @@ def assemble(
     loops: Array | None = None,
     notes: tuple[str, ...] = (),
     extremes: tuple[float, float] | None = None,
-) -> Graph:
-    """The Graph of rows that are already clean, with its weights brought near 1.
+) -> Cleaned:
+    """Rows that are already clean, with their weights brought near 1.
 
     ``extremes`` are the least and the greatest weight, if the caller knows them.
     """
@@ -133,4 +136,4 @@ def assemble(
         weights = xp.astype(rows.weights, xp.float64, copy=False)
         weights = weights if unit == 1 else weights / unit
     loops = None if loops is None else loops / unit
-    return Graph(rows._replace(weights=weights), names, unit, loops, notes)
+    return Cleaned(rows._replace(weights=weights), names, unit, loops, notes)

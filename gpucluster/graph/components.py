@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..backend import Array, Csr, backend_of, helper, int64, kernel, to_host
+from .frozen import Frozen, read_only
 
 SAMPLED_NEIGHBOURS = 2
 """Linking this many neighbours of each vertex finds most of a giant component, whose rows the
@@ -13,14 +14,14 @@ later rounds then skip (Afforest: Sutton, Ben-Nun and Barak, 2018)."""
 
 
 @dataclass(frozen=True)
-class Components:
+class Components(Frozen):
     labels: Array
     """Each vertex's component. They are numbered in the order of their first vertices."""
     count: int
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return np.bincount(to_host(self.labels), minlength=self.count)
+        return read_only(np.bincount(to_host(self.labels), minlength=self.count))
 
     @property
     def largest(self) -> Array:

@@ -10,10 +10,14 @@ import numpy as np
 from ..backend import CPU, Array, Backend, Csr, Progress, backend_of, execute, to_host
 from ..errors import InputError
 from ..text import printable
+from .arrays import beside, device_of, native, on_device
+from .cleaning import clean_pairs
 from .components import Components, connected_components
-from .frozen import Frozen
+from .frozen import Frozen, read_only
+from .ids import number_vertices
 from .names import Names
 from .rows import induced, row_sums
+from .rules import Rules
 
 if TYPE_CHECKING:
     import scipy.sparse
@@ -22,12 +26,6 @@ T = TypeVar("T")
 
 GPU_BYTES_PER_ENTRY = 64
 GPU_BYTES_PER_VERTEX = 300
-
-
-def beside(array: Array, job: Callable[[Backend], T]) -> T:
-    """Run a job on the device that holds an array, and report a lack of memory as our own error."""
-    settings: dict[str, Any] = {"work": 0, "memory": 0, "threads": None, "progress": None}
-    return execute(job, beside=array, backend=backend_of(array).name, **settings)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,15 +48,34 @@ class Graph(Frozen):
     """What :func:`partition` balances by default, as read from a METIS file: a weight for each
     vertex, or a row of them where the file has several constraints."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        vars(self)["adjacency"] = Csr(*map(read_only, self.adjacency))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Equal weights are pickled as one value, and not spelled out for each entry."""
+        state, rows = super().__getstate__(), self.adjacency
+        if rows.n_entries and self.home.is_constant(rows.weights):
+            state["adjacency"] = rows._replace(weights=rows.weights[:1])
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        rows = state["adjacency"]
+        weights = backend_of(rows.weights).xp.broadcast_to(rows.weights, (rows.n_entries,))
+        super().__setstate__(state | {"adjacency": rows._replace(weights=weights)})
+
     @staticmethod
     def from_edges(u: Any, v: Any, w: Any = None, **options: Any) -> "Graph":
         """The graph with an edge from each ``u`` to its ``v``, of weight ``w`` or 1.
 
         Vertices are sorted by id. The options are those of :func:`as_graph`.
         """
-        from .cleaning import from_edges
-
-        return from_edges(u, v, w, **options)
+        Rules(**options).refuse_column("A list of edges")
+        u, v = native(u), native(v)
+        return beside(
+            u if on_device(u) and on_device(v) else np.empty(0),
+            lambda _: from_pairs(*number_vertices(u, v), w, direction="listed", **options),
+        )
 
     @property
     def n_vertices(self) -> int:
@@ -88,17 +105,20 @@ class Graph(Frozen):
     @cached_property
     def degree(self) -> Array:
         """Each vertex's degree, in ``unit``s."""
-        sums = row_sums(self.adjacency)
-        return sums if self.loops is None else sums + self.loops
+        with device_of(self.anchor):
+            sums = row_sums(self.adjacency)
+            return read_only(sums if self.loops is None else sums + self.loops)
 
     @cached_property
     def volume(self) -> float:
         """The sum of the degrees, in ``unit``s."""
-        return float(self.home.xp.sum(self.degree))
+        with device_of(self.anchor):
+            return float(self.home.xp.sum(self.degree))
 
     @cached_property
     def components(self) -> Components:
-        return connected_components(self.adjacency)
+        with device_of(self.anchor):
+            return connected_components(self.adjacency)
 
     def require_edges(self) -> None:
         """Refuse a graph that no walk can move on."""
@@ -144,19 +164,29 @@ class Graph(Frozen):
 
     def deliver(self, array: Array) -> Array:
         """A result's array where the caller's input was: CuPy's only if that was CuPy's."""
-        delivered = self.home.adopt(array, backend_of(array))
+        with device_of(self.anchor):
+            delivered = self.home.adopt(array, backend_of(array))
         return np.asarray(delivered) if self.home is CPU else delivered
 
-    def subgraph(self, mask: Array, note: str | None = None) -> "Graph":
-        """The vertices in a mask and the edges among them, under the same names."""
+    def subgraph(self, vertices: Any) -> "Graph":
+        """Some vertices and the edges among them, under the same names and in the same order.
+
+        ``vertices`` is a collection of names, or a boolean mask in the order of ``names``.
+        """
+        mask = self.naming.mask(vertices)
+        return beside(self.anchor, lambda home: self._induced(home.adopt(mask, backend_of(mask))))
+
+    def _induced(self, mask: Array, notes: tuple[str, ...] = ()) -> "Graph":
         xp, weights = self.home.xp, self.vertex_weights
         kept = xp.astype(xp.nonzero(mask)[0], self.adjacency.indices.dtype)
+        if kept.shape[0] == 0:
+            raise InputError("A subgraph needs at least one vertex.")
         return replace(
             self,
             adjacency=induced(self.adjacency, kept),
             naming=self.naming.take(to_host(kept)),
             loops=None if self.loops is None else xp.take(self.loops, kept),
-            notes=self.notes if note is None else (*self.notes, note),
+            notes=(*self.notes, *notes),
             vertex_weights=None if weights is None else weights[to_host(kept)],
         )
 
@@ -169,7 +199,7 @@ class Graph(Frozen):
         note = (
             f"kept the largest of {components.count:,} components; {left_out:,} vertices left out"
         )
-        return self.subgraph(components.largest, note)
+        return beside(self.anchor, lambda _: self._induced(components.largest, (note,)))
 
     def to_scipy(self) -> "scipy.sparse.csr_array":
         """A new symmetric matrix of the weights, with rows in the order of ``names``."""
@@ -185,3 +215,8 @@ class Graph(Frozen):
     def __repr__(self) -> str:
         head = f"Graph with {self.n_vertices:,} vertices and {self.n_edges:,} edges"
         return printable("\n  ".join([head, *self.notes]))
+
+
+def from_pairs(names: Names, u: Any, v: Any, w: Any = None, **options: Any) -> Graph:
+    """The Graph of pairs of row numbers. The options are those of :func:`clean_pairs`."""
+    return Graph(*clean_pairs(names, u, v, w, **options))

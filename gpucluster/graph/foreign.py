@@ -1,16 +1,15 @@
 """From other libraries' graphs and tables to a Graph, without importing those libraries."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
-from .cleaning import from_pairs
 from .columns import choose_columns, named_ends, names_a_weight
-from .core import Graph
+from .core import Graph, from_pairs
 from .ids import names_of, number_vertices, objects
 from .matrices import from_dense
 from .names import Names
@@ -19,7 +18,9 @@ from .rules import Direction, Rules, count, directed_error
 SAMPLE_ROWS = 1_000
 
 
-def from_networkx(graph: Any, rules: Rules, *, attribute: Any = None) -> Graph:
+def from_networkx(
+    graph: Any, rules: Rules, *, attribute: Any = None, add_parallel: bool = False
+) -> Graph:
     nodes = list(graph)
     row = {node: k for k, node in enumerate(nodes)}
     attribute, directed = attribute or rules.column or "weight", graph.is_directed()
@@ -42,7 +43,8 @@ def from_networkx(graph: Any, rules: Rules, *, attribute: Any = None) -> Graph:
         u, v = np.repeat([u, v], np.fromiter(map(len, bundles), np.int64), axis=1)
         edges = chain.from_iterable(bundles)
     values = [edge.get(attribute) for edge in edges]
-    return from_attributes(names_of(nodes), u, v, values, rules, directed=directed)
+    kind = {"directed": directed, "add_parallel": add_parallel and graph.is_multigraph()}
+    return from_attributes(names_of(nodes), u, v, values, rules, **kind)
 
 
 def from_igraph(graph: Any, rules: Rules) -> Graph:
@@ -52,7 +54,8 @@ def from_igraph(graph: Any, rules: Rules) -> Graph:
     attribute = rules.column or "weight"
     values = graph.es[attribute] if attribute in graph.es.attributes() else []
     u, v = np.array(graph.get_edgelist(), np.int64).reshape(-1, 2).T
-    return from_attributes(names, u, v, values, rules, directed=graph.is_directed())
+    kind = {"directed": graph.is_directed(), "add_parallel": graph.has_multiple()}
+    return from_attributes(names, u, v, values, rules, **kind)
 
 
 def from_attributes(
@@ -63,8 +66,12 @@ def from_attributes(
     rules: Rules,
     *,
     directed: bool,
+    add_parallel: bool = False,
 ) -> Graph:
-    """Edges with an attribute for their weight. One that lacks it weighs 1, as in NetworkX."""
+    """Edges with an attribute for their weight. One that lacks it weighs 1, as in NetworkX.
+
+    Parallel edges without weights are one edge, unless ``add_parallel`` counts them.
+    """
     if directed and rules.require_symmetric:
         raise directed_error("a directed graph")
     missing = sum(value is None for value in values)
@@ -78,6 +85,8 @@ def from_attributes(
         )
         if missing:
             notes = (f"gave the weight 1 to {count(missing, 'edge')} without one",)
+    if add_parallel and weights is None:
+        weights, rules = np.ones(len(u)), replace(rules, weights=None)
     direction: Direction = "directed" if directed else "undirected"
     return from_pairs(names, u, v, weights, direction=direction, notes=notes, **asdict(rules))
 

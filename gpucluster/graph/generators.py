@@ -7,8 +7,7 @@ from numbers import Integral
 import numpy as np
 
 from ..errors import InputError
-from .cleaning import from_pairs
-from .core import Graph
+from .core import Graph, from_pairs
 from .names import Names
 
 

@@ -1,11 +1,14 @@
 """From the ids at the ends of edges to sorted names and row numbers."""
 
+from collections import Counter
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
 
 from ..backend import CPU, Array, backend_of, kernel, to_host
 from ..errors import InputError
+from .arrays import as_array, native, on_device
 from .hashing import factorize, integer_prints, text_order, text_prints
 from .names import Names
 from .rows import index_dtype
@@ -14,21 +17,6 @@ TABLE_SLOTS_PER_ID = 4
 """Integer ids are looked up in a plain table while it has at most this many slots for each."""
 HASH_FROM = 20_000
 """Fewer ids than this are numbered by a dict, which spares compiling."""
-
-
-def on_device(data: Any) -> bool:
-    return hasattr(data, "__cuda_array_interface__")
-
-
-def as_array(values: Any) -> Array:
-    """Values as a NumPy array, unless they are on a GPU."""
-    if on_device(values):
-        return backend_of(values).xp.asarray(values)
-    try:
-        array = np.asarray(values.filled(0) if hasattr(values, "filled") else values)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"This is no array of numbers ({error}).") from error
-    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
 
 
 def objects(values: Any) -> np.ndarray:
@@ -42,6 +30,30 @@ def names_of(values: list[Any]) -> Names:
     if integers and values and -(2**63) <= min(values) <= max(values) < 2**63:
         return Names(np.array(values, np.int64))
     return Names(objects(values))
+
+
+def given_names(names: Any, n: int) -> Names:
+    """A copy of the caller's names for n rows, or without any, the row numbers."""
+    if names is None:
+        return Names(range(n))
+    names = to_host(as_array(names)) if on_device(names) else native(names)
+    if isinstance(names, str | bytes | Set | Mapping) or not isinstance(names, Iterable):
+        raise InputError(
+            f"names must be a list in the order of the rows, not {type(names).__name__}."
+        )
+    listed = names.tolist() if hasattr(names, "tolist") else names
+    listed = listed.to_pylist() if hasattr(listed, "to_pylist") else list(listed)
+    if len(listed) != n:
+        raise InputError(f"There are {n:,} vertices, but {len(listed):,} names.")
+    try:
+        distinct = set(listed)
+    except TypeError as error:
+        raise InputError(f"A name must be a number, a text or a tuple ({error}).") from error
+    if any(map(_is_missing, distinct)):
+        raise InputError("One of the names is missing. Each vertex needs one.")
+    if len(distinct) < n:
+        raise InputError(f"Two rows are named {Counter(listed).most_common(1)[0][0]!r}.")
+    return names_of(listed)
 
 
 def number_vertices(u: Any, v: Any) -> tuple[Names, Array, Array]:
@@ -68,6 +80,9 @@ def _column(ids: Any) -> Any:
         ids = _from_arrow(ids)
         if not isinstance(ids, np.ndarray):
             return ids
+    if isinstance(ids, np.ma.MaskedArray) and np.ma.is_masked(ids):
+        raise _missing(int(np.argmax(ids.mask)))
+    ids = native(ids)
     if isinstance(ids, str | bytes) or not hasattr(ids, "__iter__"):
         raise InputError(f"The ends of the edges must be sequences of vertex ids, not {ids!r}.")
     if not hasattr(ids, "dtype"):

@@ -8,9 +8,8 @@ import numpy as np
 
 from ..backend import Array, Backend, Progress, backend_of, concurrently, execute, report, to_host
 from ..errors import InputError
-from .cleaning import from_pairs
-from .core import Graph
-from .ids import as_array
+from .arrays import as_array
+from .core import Graph, from_pairs
 from .limits import require_room
 from .names import Names
 from .rows import index_dtype

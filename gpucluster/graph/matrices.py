@@ -9,8 +9,9 @@ import numpy as np
 
 from ..backend import Array, Backend, Csr, backend_of, int64, kernel, mix, read_ahead
 from ..errors import InputError
-from .cleaning import assemble, edge_name, finish, from_pairs, no_edges
-from .core import Graph, beside
+from .arrays import as_array, beside
+from .cleaning import assemble, edge_name, finish, no_edges
+from .core import Graph, from_pairs
 from .deferred import mark_borrowed
 from .frozen import read_only
 from .limits import require_room
@@ -93,19 +94,29 @@ def square_size(shape: tuple[int, ...]) -> int:
     return shape[0]
 
 
-def from_sparse(matrix: Any, rules: Rules, *, copy: bool) -> Graph:
-    """The Graph of a SciPy or CuPy matrix in CSR, CSC or COO form."""
-    names = Names(range(square_size(matrix.shape)))
+def from_sparse(matrix: Any, rules: Rules, *, names: Names | None = None, **sharing: Any) -> Graph:
+    """The Graph of a SciPy or CuPy matrix in CSR, CSC or COO form: see :func:`from_rows`."""
+    names = Names(range(square_size(matrix.shape))) if names is None else names
     if matrix.format == "coo":  # tocsr would add up repeats in the matrix's own narrow type
         return from_pairs(names, matrix.row, matrix.col, matrix.data, **asdict(rules))
     # CSC's arrays are the transpose's CSR, and the rules treat the two alike.
-    return from_rows(Csr(matrix.indptr, matrix.indices, matrix.data), names, rules, copy=copy)
+    rows = Csr(*map(as_array, (matrix.indptr, matrix.indices, matrix.data)))
+    return from_rows(rows, names, rules, **sharing)
 
 
 def from_rows(
-    given: Csr, names: Names, rules: Rules, *, copy: bool, notes: tuple[str, ...] = ()
+    given: Csr,
+    names: Names,
+    rules: Rules,
+    *,
+    copy: bool,
+    borrowed: bool = False,
+    notes: tuple[str, ...] = (),
 ) -> Graph:
-    """The Graph of any sparse rows. Without ``copy`` it may share their arrays."""
+    """The Graph of any sparse rows. Without ``copy`` it may share their arrays.
+
+    ``borrowed`` says that their owner may edit them later.
+    """
     backend = backend_of(given.indptr)
     xp, size = backend.xp, int(given.indptr[-1])
     stored = min(given.n_entries, given.weights.shape[0])
@@ -128,13 +139,15 @@ def from_rows(
         options: dict[str, Any] = {"direction": "mirrored"} if halved else {}
         return from_pairs(names, u, rows.indices, values, notes=notes, **options, **asdict(rules))
     if survey.flaw or low == 0 or rules.min_weight is not None or rules.symmetrize == "sum":
-        return finish(merge_symmetric(rows, rules), names, rules, "directed", notes, weighted=True)
+        merged = merge_symmetric(rows, rules)
+        return Graph(*finish(merged, names, rules, "directed", notes, weighted=True))
     index = xp.int32 if index_dtype(max(size, len(names))) is np.int32 else xp.int64
     indptr, indices = (xp.astype(array, index, copy=copy) for array in rows[:2])
     if copy and low != high and values.dtype == xp.float64:
         weights = xp.asarray(weights, copy=True)
-    graph = assemble(Csr(indptr, indices, weights), names, notes=notes, extremes=(low, high))
-    if not copy:
+    rows_kept = Csr(indptr, indices, weights)
+    graph = Graph(*assemble(rows_kept, names, notes=notes, extremes=(low, high)))
+    if borrowed:
         mark_borrowed(graph, partial(_checked_copy, graph.adjacency, rows, survey))
     return graph
 
@@ -172,4 +185,5 @@ def from_dense(matrix: Array, rules: Rules, names: Names | None = None) -> Graph
         lambda: rows[:, None] == rows[None, :],
         lambda k: edge_name(labels, *divmod(k, n)),
     )
-    return finish(merge_dense(weights, rules), labels, rules, "directed", notes, weighted=True)
+    merged = merge_dense(weights, rules)
+    return Graph(*finish(merged, labels, rules, "directed", notes, weighted=True))

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..backend import Array, backend_of
 from ..errors import InputError, optional_import
+from .arrays import native, on_device
 from .frozen import read_only
 
 
@@ -79,7 +80,8 @@ class Names:
 
     def rows(self, names: Iterable[Any]) -> np.ndarray:
         """The row of each name. An unknown name is refused."""
-        if hasattr(names, "__cuda_array_interface__"):
+        names = native(names)
+        if on_device(names):
             names = backend_of(names).to_host(names)
         given = names if isinstance(names, np.ndarray) else list(names)
         rows = self._search(given)
@@ -111,6 +113,9 @@ class Names:
 
     def mask(self, vertices: Any) -> Array:
         """A boolean mask over the rows, from names or from such a mask on any backend."""
+        if isinstance(vertices, np.ma.MaskedArray):  # what is masked is left out
+            vertices = vertices.filled(False) if vertices.dtype == bool else vertices.compressed()
+        vertices = native(vertices)
         if isinstance(vertices, str) or not isinstance(vertices, Iterable):
             raise InputError(f"Give a collection of vertices or a mask, not {vertices!r}.")
         if isinstance(vertices, dict):

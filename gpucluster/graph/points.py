@@ -12,10 +12,10 @@ from ..backend import CPU, Array, Backend, Progress, backend_of, execute, sessio
 from ..backend.session import logger
 from ..errors import InputError
 from .approximate import by_cells
-from .cleaning import from_pairs
+from .arrays import as_array
 from .copies import find_copies, with_copies
-from .core import Graph
-from .ids import as_array, names_of
+from .core import Graph, from_pairs
+from .ids import names_of
 from .limits import require_room
 from .names import Names
 from .neighbours import Table, by_blocks, by_tree, suits_tree
@@ -109,7 +109,7 @@ def _rows(data: Any, what: str) -> Array:
             f"{what} must be a dense array. Use .toarray() or a truncated SVD for sparse points, "
             "and as_graph for a matrix of weights."
         )
-    array = as_array(data.astype(float).filled(math.nan) if hasattr(data, "filled") else data)
+    array = as_array(data, masked=math.nan)
     if isinstance(array, np.ndarray) and array.dtype.kind in "OSUT":
         try:
             array = array.astype(np.float64)

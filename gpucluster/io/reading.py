@@ -9,7 +9,7 @@ import numpy as np
 from ..backend import report
 from ..errors import InputError
 from ..graph import Graph
-from ..graph.cleaning import from_pairs
+from ..graph.core import from_pairs
 from ..graph.names import Names
 from ..graph.rules import Direction, Rules
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..backend import to_host
 from ..errors import InputError
 from ..graph import Graph
-from ..graph.ids import as_array
+from ..graph.arrays import as_array
 from ..graph.layout import RENUMBER_FROM, fast_layout
 from ..spectral.eigen import fix_signs
 from ..spectral.problem import Problem

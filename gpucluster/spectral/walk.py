@@ -8,6 +8,7 @@ import numpy as np
 from ..backend import Array, Column, Progress, block_kernel, record, report, to_host
 from ..errors import InputError
 from ..graph import Graph, borrow_graph
+from ..graph.arrays import as_array, native
 from .laplacian import Laplacian, differences
 
 if TYPE_CHECKING:
@@ -65,13 +66,13 @@ def walk(
 
 def start_distribution(graph: Graph, start: Any) -> np.ndarray:
     """The distribution that a vertex, a mapping of vertices or a vector of weights stands for."""
-    weights = np.zeros(graph.n_vertices)
+    weights, start = np.zeros(graph.n_vertices), native(start)
     try:
         if hasattr(start, "items"):
             given = dict(start.items())
             weights[graph.naming.rows(given)] = list(given.values())
         elif isinstance(start, list) or getattr(start, "shape", ()) != ():
-            vector = np.asarray(start if isinstance(start, list) else to_host(start), np.float64)
+            vector = np.asarray(to_host(as_array(start)), np.float64)
             if vector.shape != weights.shape:
                 raise InputError(
                     f"A start distribution needs a weight for each of the {len(weights):,} "

@@ -21,6 +21,7 @@ from ..backend import (
 from ..cuts import Cut
 from ..errors import InputError
 from ..graph import Graph, borrow_graph
+from ..graph.arrays import native
 from .patch import Source
 from .search import CLUSTER, Found, find_cluster
 
@@ -109,6 +110,7 @@ def _is_collection(value: Any) -> bool:
 
 
 def _on_host(value: Any) -> Any:
+    value = native(value)
     return to_host(value).tolist() if hasattr(value, "device") else value
 
 

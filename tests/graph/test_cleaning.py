@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from gpucluster import BackendError, Graph, InputError, as_graph, score, spectral_cut
 from gpucluster.backend import to_host
 from gpucluster.graph import borrow_graph, pair_keys
-from gpucluster.graph.cleaning import from_pairs
+from gpucluster.graph.core import from_pairs
 from gpucluster.graph.names import Names
 
 

@@ -92,7 +92,7 @@ def test_networkx_keeps_its_nodes_and_weights():
 
 def test_networkx_multigraphs_and_directions():
     nx = pytest.importorskip("networkx")
-    assert edges(as_graph(nx.MultiGraph([(0, 1), (1, 0)]))) == {(0, 1): 1}
+    assert edges(as_graph(nx.MultiGraph([(0, 1), (1, 0)]))) == {(0, 1): 2}
     weighted = [(0, 1, {"weight": 2}), (0, 1, {"weight": 3}), (1, 0, {"weight": 4})]
     assert edges(as_graph(nx.MultiGraph(weighted))) == {(0, 1): 9}
     assert edges(as_graph(nx.MultiDiGraph(weighted))) == {(0, 1): 5}
@@ -104,7 +104,7 @@ def test_networkx_multigraphs_and_directions():
 def test_igraph():
     igraph = pytest.importorskip("igraph")
     graph = igraph.Graph(4, [(0, 1), (1, 0), (2, 1)])
-    assert edges(as_graph(graph)) == {(0, 1): 1, (1, 2): 1}
+    assert edges(as_graph(graph)) == {(0, 1): 2, (1, 2): 1}
     graph.vs["name"], graph.es["weight"] = list("dcba"), [1, 2, 5]
     assert edges(as_graph(graph)) == {("d", "c"): 3, ("c", "b"): 5}
 

@@ -1,12 +1,13 @@
 """The Graph itself."""
 
+import contextlib
 import dataclasses
 import pickle
 
 import numpy as np
 import pytest
 
-from gpucluster import Graph, as_graph
+from gpucluster import Graph, InputError, as_graph, generators
 from gpucluster.backend import CPU, backend_of
 from tests.graph.samples import random_matrix
 
@@ -34,7 +35,7 @@ def test_the_largest_component_keeps_names_weights_and_loops(graph, device):
 
 
 def test_a_subgraph_by_name(graph):
-    part = graph.subgraph(graph.home.asarray(graph.naming.mask(["z", "a", "x"])))
+    part = graph.subgraph(["z", "a", "x"])
     assert part.to_scipy().toarray().tolist() == [[0, 0, 0], [0, 0, 3], [0, 3, 4]]
 
 
@@ -56,3 +57,67 @@ def test_nothing_changes_a_graph():
     with pytest.raises(dataclasses.FrozenInstanceError):
         graph.unit = 2.0
     assert (pickle.loads(pickle.dumps(graph)).to_scipy() != random_matrix(30, 80)).nnz == 0
+
+
+@pytest.mark.parametrize(
+    "vertices",
+    [
+        [10, 11, 12, 13, 14],
+        np.array([14, 10, 11, 12, 13]),
+        range(10, 15),
+        {10, 11, 12, 13, 14},
+        np.isin(np.arange(24), range(10, 15)),
+        np.ma.masked_greater(np.arange(10, 20), 14),
+        np.ma.array(np.arange(24) >= 10, mask=np.arange(24) > 14),
+    ],
+)
+def test_a_subgraph_has_the_vertices_asked_for(device, vertices):
+    matrix = random_matrix(24, 200)
+    part = as_graph(matrix).on(device).subgraph(vertices)
+    assert part.names.tolist() == [10, 11, 12, 13, 14] and part.home is device
+    assert (part.to_scipy() != matrix[10:15, 10:15]).nnz == 0
+    assert part.subgraph([12]).names.tolist() == [12]
+
+
+@pytest.mark.parametrize("vertices", [["nobody"], [], "a", np.ones(3, bool)])
+def test_a_subgraph_of_no_such_vertices_is_refused(graph, vertices):
+    with pytest.raises(InputError):
+        graph.subgraph(vertices)
+
+
+def test_a_graphs_arrays_are_read_only(graph):
+    graph = graph.on(CPU)
+    for each in (graph, graph.largest_component(), pickle.loads(pickle.dumps(graph))):
+        parts = each.components
+        arrays = *each.adjacency, each.degree, each.loops, each.names, parts.labels, parts.sizes
+        assert not any(array.flags.writeable for array in arrays)
+
+
+def test_equal_weights_stay_one_value_in_a_pickle():
+    graph = generators.ring_of_cliques(2, 50)
+    data = pickle.dumps(graph)
+    assert len(data) < 5 * graph.adjacency.n_entries
+    assert (pickle.loads(data).to_scipy() != graph.to_scipy()).nnz == 0
+
+
+def test_work_is_launched_only_while_the_inputs_gpu_is_the_current_one(emulated, monkeypatch):
+    depth, launched_inside = 0, 0
+
+    @contextlib.contextmanager
+    def device_of(_):
+        nonlocal depth, launched_inside
+        depth, before = depth + 1, emulated.meter.launches
+        yield
+        depth -= 1
+        launched_inside += 0 if depth else emulated.meter.launches - before
+
+    u, v = emulated.asarray([0, 1, 7]), emulated.asarray([1, 2, 8])
+    monkeypatch.setattr(emulated, "device_of", device_of)
+    emulated.meter.reset()
+    graph = Graph.from_edges(u, v, [1.0, 2.0, 3.0])
+    assert (graph.volume, graph.largest_component().volume, graph.subgraph([7, 8]).volume) == (
+        12,
+        6,
+        6,
+    )
+    assert launched_inside == emulated.meter.launches > 0
