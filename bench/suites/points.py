@@ -52,6 +52,32 @@ def neighbour_rows(quick):
         }
 
 
+def faiss_neighbours(points, k=10):
+    """Faiss's inverted file, widened until it finds 95% of a sample's true neighbours."""
+    import faiss
+
+    n, dimension = points.shape
+    index = faiss.IndexIVFFlat(faiss.IndexFlatL2(dimension), dimension, 2 * int(n**0.5))
+    index.cp.niter, index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 5, 1, 40
+    index.train(points)
+    index.add(points)
+    sample = points[:: n // 500]
+    farthest = faiss.knn(sample, points, k + 1)[0][:, -1:] * 1.0001
+    while np.mean(index.search(sample, k + 1)[0][:, 1:] <= farthest) < 0.95:
+        if index.nprobe >= index.nlist:
+            break
+        index.nprobe = int(np.ceil(1.25 * index.nprobe))
+    return index.search(points, k + 1)[1]
+
+
+def embedding_rows(quick):
+    points = cells(2_000 if quick else 100_000, 384)[0].astype(np.float32)
+    us = ours(lambda: gpucluster.knn_graph(points, 10, backend="numpy"))
+    them = peer(lambda: faiss_neighbours(points), us, needs="faiss", factor=15)
+    name = "{:,} × {}".format(*points.shape)
+    yield {"Embeddings": name, "knn_graph": us, "Faiss at 95% recall": speedup(us, them)}
+
+
 def fastest(job, us, solvers):
     """The quickest of scikit-learn's solvers. Each is stopped once it is behind."""
     best = None
@@ -127,5 +153,6 @@ def image_rows(quick):
 
 def run(quick):
     yield from neighbour_rows(quick)
+    yield from embedding_rows(quick)
     yield from estimator_rows(quick)
     yield from image_rows(quick)

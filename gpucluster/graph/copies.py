@@ -23,7 +23,8 @@ class Copies(NamedTuple):
 def _hash_point(i: int, bits: Array, out: Array) -> None:
     h = np.uint64(0)
     for c in range(int64(bits.shape[1])):
-        h = mix(h ^ bits[i, c])
+        word = bits[i, c]
+        h = mix(h ^ (word * np.uint64(word + word != np.uint64(0))))  # −0 counts as 0
     out[i] = h
 
 
@@ -32,7 +33,7 @@ def find_copies(points: Array) -> Copies | None:
     backend, n = backend_of(points), points.shape[0]
     xp = backend.xp
     hashes = backend.empty(n, xp.uint64)
-    _hash_point(n, backend.view(points + 0.0, xp.uint64), hashes)  # adding 0 turns -0 into 0
+    _hash_point(n, backend.view(points, xp.uint64), hashes)
     ordered = xp.sort(hashes, stable=False)
     if not bool(xp.any(ordered[1:] == ordered[:-1])):
         return None

@@ -49,12 +49,18 @@ def _offer(points: Array, i: int, j: int, row: int, indices: Array, squares: Arr
     for c in range(int64(points.shape[1])):
         step = points[i, c] - points[j, c]
         square += step * step
+    insert(square, j, TIE, row, indices, squares)
+
+
+@helper
+def insert(square: float, j: int, tie: float, row: int, indices: Array, squares: Array) -> None:
+    """One step of an insertion sort. Of values within the share ``tie``, the lower j goes first."""
     k = int64(indices.shape[1])
     slot = k
     while slot > 0:
         rival = squares[row, slot - 1]
-        if square > rival * (1 + TIE) or (
-            square >= rival * (1 - TIE) and j > indices[row, slot - 1]
+        if square > rival * (1 + tie) or (
+            square >= rival * (1 - tie) and j > indices[row, slot - 1]
         ):
             break
         if slot < k:
@@ -140,21 +146,44 @@ def middle(points: Array) -> Array:
     return sample[sample.shape[0] // 2, :]
 
 
+@kernel
+def _factors(
+    place: int,
+    points: Array,
+    centre: Array,
+    order: Array,
+    shrink: float,
+    norms: Array,
+    left: Array,
+    right: Array,
+) -> None:
+    """For each centred point x: |x|², the row (x, 1), and at its place in ``order`` (−2x, |x|²)."""
+    i = order[place]
+    dimension = int64(points.shape[1])
+    norm = 0.0
+    for c in range(dimension):
+        x = points[i, c] - centre[c]
+        norm += x * x
+        left[i, c] = np.float32(x)
+        right[place, c] = np.float32(-2.0 * x)
+    norms[i] = norm * shrink - 1e-30
+    left[i, dimension] = np.float32(1.0)
+    right[place, dimension] = np.float32(norms[i])
+
+
 def by_blocks(points: Array, queries: Array, k: int) -> Table:
     """Exact neighbours from all pairs, screened by float32 products."""
     backend = backend_of(points)
     xp, (n, dimension) = backend.xp, points.shape
     height, width = CPU_TILE if backend is CPU else GPU_TILE
-    # |x − y|² = |x|² + (x, 1)·(−2y, |y|²). Shrinking the norms by more than float32 can err makes
-    # that a lower bound, so the screen never loses a neighbour.
-    centred = points - middle(points)
-    norms = xp.sum(centred * centred, axis=1) * (1 - (dimension + 8) * 2.0**-22) - 1e-30
-    centred = xp.astype(centred, xp.float32)
-    left = xp.concat([centred, backend.full((n, 1), 1, xp.float32)], axis=1)
-    right = xp.concat([-2 * centred, xp.astype(norms, xp.float32)[:, None]], axis=1)
     # Among sorted points, every candidate would be nearer than the last and pass the screen.
     order = backend.asarray(np.random.default_rng(0).permutation(n))
-    right, table = xp.take(right, order, axis=0), _empty_table(queries, k)
+    # Shrinking the norms by more than float32 can err makes |x|² + (x, 1)·(−2y, |y|²) a lower
+    # bound on |x − y|², so the screen never loses a neighbour.
+    left, right = (backend.empty((n, dimension + 1), xp.float32) for _ in range(2))
+    norms, shrink = backend.empty(n, xp.float64), 1 - (dimension + 8) * 2.0**-22
+    _factors(n, points, middle(points), order, shrink, norms, left, right)
+    table = _empty_table(queries, k)
 
     def search(start: int) -> None:
         report("Finding neighbours", start / queries.shape[0])

@@ -1,6 +1,5 @@
 """From points, or from a table of their neighbours, to a Graph."""
 
-import importlib.util
 import math
 from dataclasses import replace
 from numbers import Integral
@@ -9,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ..backend import CPU, Array, Backend, Progress, backend_of, execute, session_notes, to_host
-from ..backend.session import logger
 from ..errors import InputError
 from .approximate import by_cells
 from .arrays import as_array
@@ -27,8 +25,10 @@ CHOICES = {
     "search": ("auto", "exact", "approximate"),
 }
 NEIGHBOURS = 10
-APPROXIMATE_ABOVE = 100_000
-"""Up to this many points, exact search on the CPU takes seconds. Its time grows as n²."""
+COST_OF_A_PAIR = 32
+"""Looking at a pair of points takes as long as multiplying this many of their coordinates."""
+APPROXIMATE_ABOVE = 5e11
+"""Up to this many multiplications, exact search takes about ten seconds on one core."""
 FARTHEST = 20.0
 """The largest exponent in a Gaussian weight, so that an outlier keeps its edges."""
 
@@ -61,8 +61,8 @@ def knn_graph(
             farthest neighbour. ``"gaussian"`` takes the median σ for all. ``"plain"`` is 1, and
             is the default for a table without distances.
         metric: ``"euclidean"``, or ``"cosine"`` to scale each point to length 1 first.
-        search: ``"exact"``, ``"approximate"``, or ``"auto"``, which is exact except for over
-            100,000 points of many dimensions on a CPU with Faiss installed.
+        search: ``"exact"``, ``"approximate"``, or ``"auto"``, which is exact except
+            where comparing all pairs would take a CPU core over about ten seconds.
     """
     if (points is None) == (indices is None) or (points is not None and distances is not None):
         raise InputError("Give either points, or a table of neighbours as indices= and distances=.")
@@ -138,8 +138,8 @@ def _names(source: Any, n: int) -> Names:
 def _scaled(points: Array, metric: str, names: Names) -> Array:
     """Float64 points under 1 in size, so that no square overflows. Weights ignore the scale."""
     xp = backend_of(points).xp
-    points = xp.astype(points, xp.float64, copy=False)
-    size = xp.max(xp.abs(points), axis=1)
+    points = xp.astype(points, xp.float64, copy=True)
+    size = xp.maximum(xp.max(points, axis=1), -xp.min(points, axis=1))
     usable = (size < math.inf) & (size > 0) if metric == "cosine" else size < math.inf
     if not bool(xp.all(usable)):
         row = int(xp.nonzero(~usable)[0][0])
@@ -149,7 +149,8 @@ def _scaled(points: Array, metric: str, names: Names) -> Array:
     if metric == "cosine":
         points = points / size[:, None]
         return points / xp.sqrt(xp.sum(points * points, axis=1, keepdims=True))
-    return points * _shrinker(size)
+    points *= _shrinker(size)
+    return points
 
 
 def _shrinker(sizes: Array) -> float:
@@ -172,12 +173,9 @@ def _search(points: Array, k: int, search: str) -> tuple[Table, tuple[str, ...]]
     backend, n = backend_of(points), points.shape[0]
     if backend is CPU and suits_tree(*points.shape):
         return by_tree(points, k), ()
-    if backend is CPU and search == "auto" and n > APPROXIMATE_ABOVE:
-        if importlib.util.find_spec("faiss"):
-            search = "approximate"
-        else:
-            logger.warning("Comparing all pairs of points. For speed: pip install faiss-cpu")
-    if backend is CPU and search == "approximate" and (found := by_cells(points, k)):
+    costly = n * n * (points.shape[1] + COST_OF_A_PAIR) > APPROXIMATE_ABOVE
+    wanted = search == "approximate" or (search == "auto" and costly)
+    if backend is CPU and wanted and (found := by_cells(points, k)):
         return found[0], (f"approximate neighbours: {found[1]:.1%} of a sample's are exact",)
     return by_blocks(points, backend.arange(n, backend.xp.int64), k), ()
 

@@ -147,7 +147,6 @@ def test_a_table_may_have_empty_rows_and_zero_distances():
 
 
 def test_approximate_search_reports_its_recall():
-    pytest.importorskip("faiss")
     points = cloud(6000, 4) @ cloud(4, 32, 1)
     exact = knn_graph(points, weights="plain", search="exact").to_scipy()
     rough, again = (
@@ -158,8 +157,26 @@ def test_approximate_search_reports_its_recall():
     assert (rough.to_scipy() != again.to_scipy()).nnz == 0
 
 
+def test_auto_goes_by_the_cost_and_not_by_the_count(monkeypatch):
+    monkeypatch.setattr("gpucluster.graph.points.APPROXIMATE_ABOVE", 2000**2 * 100)
+    narrow, wide = (cloud(2000, 4) @ cloud(4, width, 1) for width in (20, 200))
+    assert knn_graph(wide).notes[0].startswith("approximate")
+    assert knn_graph(narrow).notes == knn_graph(wide, search="exact").notes == ()
+
+
+@pytest.mark.parametrize("spread", [1e-2, 1e-7])
+def test_approximate_search_on_tight_groups_and_outliers(spread):
+    """Float32 products cannot rank the points of the tighter groups."""
+    groups = np.repeat(cloud(20, 24), 100, axis=0) + spread * cloud(2000, 24, 1)
+    points = np.vstack([groups, 50 * cloud(30, 24, 2)])
+    exact, rough = (
+        knn_graph(points, weights="plain", search=how).to_scipy()
+        for how in ("exact", "approximate")
+    )
+    assert exact.multiply(rough).nnz > 0.94 * exact.nnz and np.diff(rough.indptr).min() >= 10
+
+
 def test_approximate_search_gives_way_where_it_cannot_gain():
-    pytest.importorskip("faiss")
     points = cloud(1000, 64)
     graph = knn_graph(points, 5, weights="plain", search="approximate")
     np.testing.assert_array_equal(dense(graph), brute_force(points, 5))
