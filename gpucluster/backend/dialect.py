@@ -97,6 +97,12 @@ ATOMICS = (atomic_add, atomic_max, atomic_cas)
 
 
 @helper
+def choose(condition: Any, if_true: int, if_false: int) -> int:
+    """One of two int64s, without the branch that a CPU would mispredict."""
+    return if_true if condition else if_false
+
+
+@helper
 def matching_bytes(array: Any, first: Any, value: Any) -> int:
     """Bit b says whether ``array[first + b]`` equals ``value``, for 64 bytes. For the CPU only."""
     bits = np.packbits(array[first : first + 64] == value, bitorder="little")

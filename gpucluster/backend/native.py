@@ -143,7 +143,7 @@ def _with_compiled_helpers(function: Callable[..., Any], fused: bool = False) ->
 @functools.cache
 def _compiled_helper(function: Callable[..., Any], fused: bool) -> Any:
     """``fused`` lets a product and a sum become one instruction, with one rounding."""
-    if function in (dialect.prefetch, dialect.matching_bytes, dialect.lowest_bit):
+    if function in (dialect.prefetch, dialect.choose, dialect.matching_bytes, dialect.lowest_bit):
         return getattr(native_types, function.__name__)
     options = {"forceinline": True, "no_cpython_wrapper": True, "fastmath": fused and {"contract"}}
     return numba.njit(**OPTIONS, **options)(_with_compiled_helpers(function, fused))
