@@ -28,6 +28,36 @@ def nearest_neighbours(points: np.ndarray, k: int) -> Graph:
     return Graph.from_edges(np.repeat(np.arange(len(points)), k), neighbours.ravel())
 
 
+def web(n: int) -> Graph:
+    """Pages on hosts of very uneven size. Most links stay on a host, and favour its first pages."""
+    rng = np.random.default_rng(0)
+    sizes = np.minimum(5 * (1 + rng.pareto(0.9, n // 10)), n / 100).astype(int)
+    host = np.repeat(np.arange(len(sizes)), sizes)[:n]
+    u = np.repeat(np.arange(len(host)), rng.geometric(1 / 7, len(host)))
+    outward = rng.random(len(u)) < 0.2 * rng.random(len(sizes))[host[u]] ** 3
+    linked = np.where(outward, host[rng.integers(len(host), size=len(u))], host[u])
+    page = (sizes[linked] * rng.random(len(u)) ** 3).astype(int)
+    return Graph.from_edges(u, np.minimum((np.cumsum(sizes) - sizes)[linked] + page, len(host) - 1))
+
+
+def lfr(n: int, mixing: float) -> tuple[Matrix, np.ndarray]:
+    """An LFR benchmark graph from NetworKit, and its communities."""
+
+    def build():
+        import networkit
+
+        networkit.setSeed(0, False)
+        networkit.setNumberOfThreads(1)
+        maker = networkit.generators.LFRGenerator(n)
+        maker.generatePowerlawDegreeSequence(15, 100, -2)
+        maker.generatePowerlawCommunitySizeSequence(100, max(200, n // 100), -1)
+        maker.setMu(mixing)
+        u, v = np.array(list(maker.generate().iterEdges())).T
+        return Graph.from_edges(u, v).to_scipy(), np.array(maker.getPartition().getVector())
+
+    return isolated(build)
+
+
 KINDS: dict[str, Callable[[int], Graph]] = {
     "2-D mesh": generators.mesh,
     "3-D mesh": lambda n: generators.grid(*[round(n ** (1 / 3))] * 3, shuffle=True),
@@ -35,6 +65,10 @@ KINDS: dict[str, Callable[[int], Graph]] = {
     "10-NN": lambda n: nearest_neighbours(np.random.default_rng(0).random((n, 3)), 10),
     "planted blocks": generators.planted_blocks,
     "power-law": lambda n: generators.planted_blocks(n, 8, degree=16, mixing=0.15, exponent=2.5),
+}
+MORE_KINDS: dict[str, Callable[[int], Graph]] = {
+    "10 blocks": lambda n: generators.planted_blocks(n, 10, degree=16, mixing=0.2),
+    "web": web,
 }
 LARGE_FILES = ("road-FLA.gr.xz", "mdual.graph.gz", "com-dblp.ungraph.txt.gz")
 SMALL_FILES = (
@@ -65,8 +99,10 @@ def cached(name: str, build: Callable[[], Matrix]) -> Matrix:
 
 
 def generated(kind: str, n: int = FULL) -> Matrix:
-    """A graph of one of the ``KINDS``, with about n vertices."""
-    return cached(f"{kind}-{n}", lambda: KINDS[kind](n).largest_component().to_scipy())
+    """A graph of one of the ``KINDS`` or ``MORE_KINDS``, with about n vertices."""
+    return cached(
+        f"{kind}-{n}", lambda: (KINDS | MORE_KINDS)[kind](n).largest_component().to_scipy()
+    )
 
 
 def data_file(name: str) -> Path | None:

@@ -8,65 +8,18 @@ graph. The memory budget is twice the matrix plus 200 bytes a vertex.
 """
 
 import itertools
-import tempfile
 
 import numpy as np
 
 import gpucluster
-from gpucluster.backend import thread_count
 
-from .. import geometric_mean, graphs, measure, megabytes, ours, peer, speedup
+from .. import geometric_mean, graphs, measure, megabytes, ours, speedup
+from ..peers import LIMIT, kaminpar, metis
 
 PEERS = ("pymetis", "kaminpar")
 SHARE = 0.48
-LIMIT = 60
-"""Seconds that a peer is given."""
 GEOMETRIC = ("2-D mesh", "3-D mesh", "roads", "10-NN", "road-FLA", "mdual", "4elt")
 TIMED_EDGES = 1_000_000
-
-
-def whole_weights(matrix):
-    """The degrees and the weights as integers, which is all that the peers take."""
-    if np.all(matrix.data == 1):
-        return np.diff(matrix.indptr), None
-    scale = 1000 / matrix.data.mean()
-    return (np.ceil(w * scale).astype(np.int64) for w in (matrix.sum(axis=1), matrix.data))
-
-
-def metis(matrix, us, parts=2, **options):
-    degrees, weights = whole_weights(matrix)
-
-    def split():
-        import pymetis
-
-        rows = pymetis.CSRAdjacency(matrix.indptr, matrix.indices)
-        settings = pymetis.Options(**options)
-        return pymetis.part_graph(
-            parts, rows, vweights=degrees, eweights=weights, options=settings
-        )[1]
-
-    return peer(lambda: np.array(split()), us, needs="pymetis", limit=LIMIT)
-
-
-def kaminpar(matrix, us):
-    """It reads only files, so it is handed one in ParHIP's binary format."""
-    loaded = {}
-
-    def load():
-        import kaminpar
-
-        (degrees, weights), n = whole_weights(matrix), matrix.shape[0]
-        header, offsets = [weights is None, n, matrix.nnz], 8 * (matrix.indptr + np.int64(n + 4))
-        parts = (header, offsets, matrix.indices, degrees, [] if weights is None else weights)
-        with tempfile.NamedTemporaryFile() as file:
-            np.concatenate([np.asarray(part, np.int64) for part in parts]).tofile(file.name)
-            loaded["graph"] = kaminpar.load_graph(file.name, kaminpar.GraphFileFormat.PARHIP)
-        loaded["tool"] = kaminpar.KaMinPar(thread_count(), kaminpar.default_context())
-
-    def bisect():
-        return np.array(loaded["tool"].compute_partition(loaded["graph"], 2, 1 - 2 * SHARE))
-
-    return peer(bisect, us, needs="kaminpar", limit=LIMIT, warm=load)
 
 
 def best_of_8_sweeps(matrix):
@@ -128,7 +81,10 @@ def balanced_cuts(quick):
     ratios = []
     for name, matrix in every_graph(quick):
         us = our_cut(matrix, min_share=SHARE)
-        them, other = metis(matrix, us, ufactor=round(1000 * (1 - 2 * SHARE))), kaminpar(matrix, us)
+        them, other = (
+            metis(matrix, us, ufactor=round(1000 * (1 - 2 * SHARE))),
+            kaminpar(matrix, us, imbalance=1 - 2 * SHARE),
+        )
         ratios.append(ratio(matrix, us, them))
         yield {
             "Graph": name,
