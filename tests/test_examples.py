@@ -1,4 +1,6 @@
+import os
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
@@ -35,7 +37,9 @@ def run(tmp_path, monkeypatch, capsys):
     return run
 
 
-@pytest.mark.parametrize("name", sorted(file.stem for file in EXAMPLES.glob("*.py")))
+@pytest.mark.parametrize(
+    "name", sorted({file.stem for file in EXAMPLES.glob("*.py")} - {"dask_sweep"})
+)
 def test_runs_on_its_own_data_and_on_a_file(name, run):
     own, arguments, users = CASES[name]
     assert own in run(name)
@@ -43,3 +47,18 @@ def test_runs_on_its_own_data_and_on_a_file(name, run):
         gpucluster.write_graph(gpucluster.generators.ring_of_cliques(count, 6), file)
     Image.fromarray(np.tile(np.arange(20) < 5, (10, 1))).save("halves.png")
     assert users in run(name, arguments)
+
+
+def test_a_sweep_runs_on_a_local_dask_cluster(tmp_path):
+    pytest.importorskip("distributed")
+    for count in (4, 8):
+        gpucluster.write_graph(
+            gpucluster.generators.ring_of_cliques(count, 6), tmp_path / f"{count}.csv"
+        )
+    line = [sys.executable, EXAMPLES / "dask_sweep.py", "4.csv", "8.csv"]
+    local = {name: value for name, value in os.environ.items() if not name.startswith("DASK_")}
+    done = subprocess.run(line, cwd=tmp_path, env=local, capture_output=True, text=True, check=True)
+    # Each of c cliques holds 15 of its 16 edges, so the modularity is 15/16 − 1/c.
+    assert done.stdout.splitlines() == [
+        f"{c}.csv: {c} clusters are best, of modularity {15 / 16 - 1 / c:.3f}" for c in (4, 8)
+    ]

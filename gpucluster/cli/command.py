@@ -31,7 +31,8 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     own = inspect.signature(function).parameters
     groups = {n: p.annotation for n, p in own.items() if dataclasses.is_dataclass(p.annotation)}
     members: dict[str, Any] = {n: inspect.signature(g).parameters for n, g in groups.items()}  # type: ignore[arg-type]
-    flat = [p for name in own for p in members.get(name, {name: own[name]}).values()]
+    spread = (p for name in own for p in members.get(name, {name: own[name]}).values())
+    flat = list({p.name: p for p in spread}.values())  # two groups may share an option
 
     @functools.wraps(function)
     def run(**values: Any) -> None:

@@ -1,19 +1,21 @@
 """The groups of options that commands share. An option left out keeps the library's default."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
 import typer
 
-from ..graph import Graph
+from ..errors import InputError
+from ..graph import Graph, knn_graph
 from ..graph.rules import Rules
-from ..io.read import read_request
-from ..io.reading import Request
+from ..io.read import blaming, read_request
+from ..io.reading import Reading, Request
+from ..io.source import suffix_of
 from .paths import READS_EACH
 from .terminal import tell
 
-READING, COMPUTING = "Reading the graph", "Computing"
+READING, POINTS, COMPUTING = "Reading the graph", "Points", "Computing"
 
 
 def option(text: str, panel: str | None = None, *flags: str, metavar: str | None = None) -> Any:
@@ -25,6 +27,12 @@ def option(text: str, panel: str | None = None, *flags: str, metavar: str | None
 def given(**options: Any) -> dict[str, Any]:
     """The options that the user set."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+BackendName = Annotated[
+    str | None,
+    option("auto, numpy or cupy. Default: $GPUCLUSTER_BACKEND or auto.", COMPUTING, metavar="NAME"),
+]
 
 
 @dataclass(frozen=True)
@@ -85,12 +93,47 @@ class GraphInput:
     encoding: Annotated[
         str | None, option("The text's encoding. Default: guessed.", READING, metavar="NAME")
     ] = None
+    points: Annotated[
+        bool, option("The file is a table or .npy of points: join near ones.", POINTS, "--points")
+    ] = False
+    neighbors: Annotated[
+        int | None, option("How many to join each to. Default: 10.", POINTS, metavar="K")
+    ] = None
+    metric: Annotated[
+        str | None, option("euclidean (default) or cosine.", POINTS, metavar="NAME")
+    ] = None
+    search: Annotated[
+        str | None, option("auto (default), exact or approximate.", POINTS, metavar="HOW")
+    ] = None
+    backend: BackendName = None
+
+    def _read_edges(self) -> Reading:
+        if given(k=self.neighbors, metric=self.metric, search=self.search):
+            raise InputError("--neighbors, --metric and --search need --points.")
+        if suffix_of(self.graph) == ".npy":
+            raise InputError(f"{self.graph}: A .npy file is read as points. Give --points.")
+        rules = Rules(self.weights, self.min_weight, self.self_loops, self.symmetrize)
+        request = Request(rules, self.columns, self.header)
+        return read_request(self.graph, request, format=self.format, encoding=self.encoding)
+
+    def _read_points(self) -> Reading:
+        from ..io.points import read_points
+
+        if self.format is not None or self.self_loops != "drop":
+            raise InputError("--format and --self-loops apply to a graph, not to --points.")
+        options = given(k=self.neighbors, metric=self.metric, search=self.search)
+        options |= given(weights=self.weights, min_weight=self.min_weight, backend=self.backend)
+        with blaming(self.graph):
+            coordinates, names, notes = read_points(
+                self.graph, columns=self.columns, header=self.header, encoding=self.encoding
+            )
+            graph = knn_graph(coordinates, names=names, symmetrize=self.symmetrize, **options)
+        how = {"format": "points", "weights": self.weights or "local"}
+        return Reading(replace(graph, notes=(*notes, *graph.notes)), how)
 
     def read(self, *, quiet: bool = False) -> Loaded:
         """Read the graph, and tell the user what was cleaned."""
-        rules = Rules(self.weights, self.min_weight, self.self_loops, self.symmetrize)
-        request = Request(rules, self.columns, self.header)
-        reading = read_request(self.graph, request, format=self.format, encoding=self.encoding)
+        reading = self._read_points() if self.points else self._read_edges()
         whole = reading.graph
         graph = whole.largest_component() if self.largest_component else whole
         rows: np.ndarray | slice = slice(None)
@@ -103,12 +146,7 @@ class GraphInput:
 
 @dataclass(frozen=True)
 class Compute:
-    backend: Annotated[
-        str | None,
-        option(
-            "auto, numpy or cupy. Default: $GPUCLUSTER_BACKEND or auto.", COMPUTING, metavar="NAME"
-        ),
-    ] = None
+    backend: BackendName = None
     seed: Annotated[int | None, option("Default: 0.", COMPUTING, metavar="N")] = None
     threads: Annotated[
         int | None, option("CPU threads. Default: one for each core.", COMPUTING, metavar="N")

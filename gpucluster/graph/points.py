@@ -13,7 +13,7 @@ from .approximate import by_cells
 from .arrays import as_array
 from .copies import find_copies, with_copies
 from .core import Graph, from_pairs
-from .ids import names_of
+from .ids import given_names, names_of
 from .limits import require_room
 from .names import Names
 from .neighbours import Table, by_blocks, by_tree, suits_tree
@@ -37,6 +37,7 @@ def knn_graph(
     points: Any = None,
     k: int | None = None,
     *,
+    names: Any = None,
     indices: Any = None,
     distances: Any = None,
     weights: str | None = None,
@@ -54,6 +55,7 @@ def knn_graph(
     Args:
         points: an array with a row for each point, or a DataFrame, whose index names them.
         k: 10 by default, or for a table all that it lists.
+        names: a distinct name for each point.
         indices: in place of points, a table with the row numbers of each point's neighbours.
             It may hold the point itself, and -1 for no neighbour.
         distances: the distance to each of ``indices``.
@@ -76,7 +78,8 @@ def knn_graph(
     Rules(min_weight=min_weight, symmetrize=symmetrize)
     source = indices if points is None else points
     given = _rows(source, "indices" if points is None else "points")
-    (n, width), names, home = given.shape, _names(source, given.shape[0]), backend_of(given)
+    (n, width), home = given.shape, backend_of(given)
+    names = _names(source, n) if names is None else given_names(names, n)
     wanted = min(int(k or (width if points is None else NEIGHBOURS)), n - 1)
     require_room(n, n * wanted)
 
