@@ -31,6 +31,7 @@ def info(source: GraphInput, output: Output) -> None:
         "cleaned": f"\n{'':13}".join(loaded.graph.notes) or "nothing",
     }
     summary = "\n".join(f"{name:13}{text}" for name, text in lines.items())
+    summary = "\n".join(filter(None, [loaded.graph.columns_read, summary]))
     output.print(summary, loaded.how | facts | {"notes": loaded.graph.notes})
 
 

@@ -76,7 +76,9 @@ class GraphInput:
     weights: Annotated[
         str | None,
         option(
-            "The weights' column; or ignore; or invert, for lengths.", READING, metavar="COLUMN"
+            "Which column, or ignore. invert:COLUMN for lengths, neglog:COLUMN for E-values.",
+            READING,
+            metavar="COLUMN",
         ),
     ] = None
     min_weight: Annotated[float | None, option("Drop lighter edges.", READING, metavar="W")] = None

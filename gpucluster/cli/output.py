@@ -33,7 +33,8 @@ class Output:
         summary = replace(result, notes=tuple(n for n in result.notes if n not in told))  # type: ignore[type-var]
         seconds = seconds_so_far()
         fields = result.to_dict() | {"seconds": round(seconds, 3)} | more if self.json else {}
-        self.print(f"{summary!r}\nTook {seconds:.2f} s.", fields)
+        lines = [result.graph.columns_read, repr(summary), f"Took {seconds:.2f} s."]
+        self.print("\n".join(filter(None, lines)), fields)
 
     def print(self, summary: str, fields: Mapping[str, Any]) -> None:
         source = {"file": file} if (file := one_of_several.get()) else {}

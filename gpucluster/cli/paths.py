@@ -20,7 +20,7 @@ READS_MATCHING = "reads the matching"
 
 NAME = "{name}"
 _STDOUT = ("-", "/dev/stdout")
-_NOT_TABLES = (".xlsx", ".xls", ".json", ".png", ".svg", ".pdf", ".npz", ".npy", ".mtx", ".zst")
+_NOT_TABLES = (".xlsx", ".xls", ".json", ".png", ".svg", ".pdf", ".npz", ".npy", ".mtx")
 
 
 def has_role(parameter: inspect.Parameter, *roles: str) -> bool:

@@ -43,7 +43,7 @@ def score(
     result = clusters.score(loaded.graph, values, backend=compute.backend, threads=compute.threads)
     names = result.cluster_names
     if given.classes is not None:
-        names = np.array(given.classes)[names]
+        names = np.array(given.classes, object)[names]
     result = replace(result, cluster_names=names, notes=(*result.notes, *given.notes))
     write_edges(edges, result)
     picture.draw("cluster", result)

@@ -71,8 +71,9 @@ def as_graph(
             number. A 2 × 2 array is a matrix unless this is given.
         columns: the two columns of a table that hold the ends, by name or by number from 1.
         weights: the column or edge attribute to use; ``"ignore"`` to give every edge the weight
-            1; ``"invert"`` for lengths, which become 1/length; or an array with the weight of
-            each column of an ``edge_index``.
+            1; ``"invert"`` for lengths, which become 1/length; ``"neglog"`` for E-values and
+            p-values, which become −log₁₀; either with its column, as in ``"invert:length"``; or
+            an array with the weight of each column of an ``edge_index``.
         min_weight: edges lighter than this are dropped.
         self_loops: ``"drop"``, or ``"keep"`` to count each once in the degree.
         symmetrize: how a pair's two directions combine: ``"max"``, ``"sum"`` or ``"mean"``.

@@ -47,6 +47,8 @@ class Graph(Frozen):
     vertex_weights: np.ndarray | None = None
     """What :func:`partition` balances by default, as read from a METIS file: a weight for each
     vertex, or a row of them where the file has several constraints."""
+    columns_read: str | None = None
+    """For a graph from a table: a sentence that says which columns were read, and as what."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

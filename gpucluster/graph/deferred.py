@@ -39,7 +39,7 @@ def _deferred(attributes: dict[str, Any]) -> DeferredGraph:
 
 
 def _outline(graph: Graph, fetch: Callable[[], Csr]) -> DeferredGraph:
-    known = ("naming", "unit", "notes", "n_edges", "volume", "anchor")
+    known = ("naming", "unit", "notes", "columns_read", "n_edges", "volume", "anchor")
     return _deferred({name: getattr(graph, name) for name in known} | {"_fetch": fetch})
 
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
+from functools import cache
 from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
-from .columns import choose_columns, named_ends, names_a_weight
+from .columns import choose_columns, names_a_weight
 from .core import Graph, from_pairs
+from .ends import HEAD_ROWS, missing_mark, spread_rows
 from .ids import names_of, number_vertices, objects
 from .matrices import from_dense
 from .names import Names
@@ -77,7 +79,7 @@ def from_attributes(
     missing = sum(value is None for value in values)
     weights, notes = None, tuple[str, ...]()
     if missing == len(values):
-        if len(u) and (rules.column is not None or rules.weights == "invert"):
+        if len(u) and (rules.column is not None or rules.transform):
             raise InputError(f"No edge has the attribute {rules.column or 'weight'!r}.")
     elif rules.reads_weights:
         weights = objects(
@@ -108,11 +110,11 @@ def from_pandas(frame: Any, columns: Any, rules: Rules) -> Graph:
         return from_dense(matrix, rules, names_of(list(frame.index)))
     vectors = [frame.iloc[:, k] for k in range(len(header))]
     levels = list(frame.index.names)
-    if columns is None and not named_ends(header) and named_ends(levels + header):
+    if len(levels) > 1 or levels[0] is not None:
         # groupby moves the ends to the index. They go last, so the columns keep their numbers.
-        header += levels
+        header += ["" if level is None else level for level in levels]
         vectors += [frame.index.get_level_values(k) for k in range(len(levels))]
-    return _from_table(header, vectors, columns, rules)[0]
+    return _from_table(header, vectors, columns, rules, range(frame.shape[1], len(header)))[0]
 
 
 def from_arrow(table: Any, columns: Any, rules: Rules) -> tuple[Graph, list[str]]:
@@ -120,7 +122,15 @@ def from_arrow(table: Any, columns: Any, rules: Rules) -> tuple[Graph, list[str]
     import pyarrow as pa
 
     table = pa.table(table)
-    return _from_table(table.column_names, table.columns, columns, rules)
+    levels = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    if len(levels) < 2:  # row numbers
+        table = table.drop_columns(
+            [n for n in table.column_names if n.startswith("__index_level_")]
+        )
+    index = [k for k, name in enumerate(table.column_names) if name in levels]
+    header = ["" if name.startswith("__index_level_") else name for name in table.column_names]
+    written_here = not levels and header[:2] == ["source", "target"]
+    return _from_table(header, table.columns, columns, rules, index, dash_is_name=written_here)
 
 
 def _sample(name: Any, vector: Any) -> list[float] | None:
@@ -139,13 +149,41 @@ def _sample(name: Any, vector: Any) -> list[float] | None:
 
 
 def _from_table(
-    header: list[Any], vectors: Sequence[Any], columns: Any, rules: Rules
+    header: list[Any],
+    vectors: Sequence[Any],
+    columns: Any,
+    rules: Rules,
+    index: Sequence[int],
+    *,
+    dash_is_name: bool = False,
 ) -> tuple[Graph, list[str]]:
+    """``index`` lists the columns that pandas keeps as the table's index."""
+
+    @cache
+    def cells(k: int, whole: bool) -> list[str]:
+        n, vector = len(vectors[k]), vectors[k]
+        rows = np.append(np.arange(min(n, HEAD_ROWS)), spread_rows(n * whole))
+        part = vector.take(rows) if whole else vector[:HEAD_ROWS]
+        return list(map(str, part.to_pylist() if hasattr(part, "to_pylist") else part.tolist()))
+
     samples = list(map(_sample, header, vectors))
+    # An index holds no ends where it only tells apart rows that have two ends of their own.
+    own = [header[k] for k in range(len(header)) if k not in index]
+    has_ends = len(own) > 1 and not any(map(names_a_weight, own[:2]))
+    if len(index) == 1 and has_ends and len(set(head := cells(index[0], False))) == len(head):
+        samples[index[0]], index = None, ()
     unnamed = header == list(range(len(header))) and columns is None and rules.column is None
-    u, v, weight, notes = choose_columns(None if unnamed else header, samples, columns, rules)
+    known = None if unnamed else header
+    u, v, weight, notes = choice = choose_columns(known, samples, cells, columns, rules, index)
     names, first, second = number_vertices(vectors[u], vectors[v])
     _refuse_split_ids(names)
+    ends = names.of(np.array([0, -1]) % len(names)) if len(names) else ()
+    texts = len(ends) and all(isinstance(name, str) for name in ends)
+    if texts and not dash_is_name and (mark := missing_mark(names.array)):
+        raise InputError(
+            f"{mark!r} among numeric ids marks a missing vertex. Drop those rows, or name other "
+            "columns with --columns A,B. Graph.from_edges takes every id as it is."
+        )
     graph = from_pairs(
         names,
         first,
@@ -156,6 +194,7 @@ def _from_table(
         place=lambda k: f"row {k:,}, counted from 0",
         **asdict(rules),
     )
+    graph = replace(graph, columns_read=choice.described(known, rules))
     return graph, [str(header[k]) for k in (u, v, weight) if k is not None]
 
 

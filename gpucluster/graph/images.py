@@ -1,5 +1,6 @@
 """From an image to the graph of its pixels, in which the outlines of objects are bottlenecks."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -31,6 +32,8 @@ GRAIN = 10.0
 """Pixels of further blur, for noise as large as the image's range. It matters in small images."""
 FLAT = 1e-5
 """A step between pixels under this share of the image's range is rounding."""
+ENOUGH_LEVELS = 64
+"""A 16-bit image whose top 8 bits span this many levels keeps its outlines in those."""
 SRGB_TO_XYZ = np.array(
     [[0.4339, 0.3762, 0.1899], [0.2126, 0.7152, 0.0722], [0.0178, 0.1094, 0.8728]], np.float32
 )
@@ -75,11 +78,34 @@ def image_graph(
     return execute(job, beside=given, work=0, memory=0, **settings)
 
 
-def pixels_of(image: Any) -> Array:
-    """An array as it is, or a Pillow image in grey or RGB, with alpha if it has any."""
-    if getattr(image, "mode", None) in ("P", "PA", "CMYK", "YCbCr", "HSV", "LAB"):
-        image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-    return as_array(image)
+def pixels_of(image: Any, *, upright: bool = False) -> Array:
+    """An array as it is, or a Pillow image in grey or RGB, with alpha if it has any.
+
+    ``upright`` turns a Pillow image as its EXIF orientation says.
+    """
+    if not hasattr(image, "has_transparency_data"):
+        return as_array(image)
+    from PIL import ImageOps
+
+    # Until its pixels are loaded, an image tells how its file stores them, as in 'RGB;16B'.
+    stored = re.search(r"\b(?:L|LA|RGB[AXa]?);(\d+)", repr(getattr(image, "tile", "")))
+    bits, key = int(stored[1]) if stored else 8, image.info.get("transparency")
+    image = ImageOps.exif_transpose(image) if upright else image
+    if image.mode in ("1", "P", "PA", "CMYK", "YCbCr", "HSV", "LAB"):
+        mode = "L" if image.mode == "1" else "RGB"
+        return as_array(image.convert(mode + "A" * image.has_transparency_data))
+    pixels = as_array(image)
+    if bits == 16 and pixels.dtype == np.uint8:
+        spread = np.ptp(np.atleast_3d(pixels)[..., :3], axis=(0, 1)).max()
+        if spread < ENOUGH_LEVELS or key is not None:
+            raise InputError(
+                "Pillow keeps only the top 8 of this image's 16 bits a channel, which loses its "
+                "detail or its transparent colour. Save it with 8 bits, or as 16-bit grey."
+            )
+    if key is None:
+        return pixels
+    key = np.multiply(key, 255 // (2**bits - 1) if bits < 8 else 1)
+    return np.dstack([pixels, (np.atleast_3d(pixels) != key).any(axis=2)])
 
 
 def _checked(pixels: np.ndarray, mask: Any, hidden: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -131,7 +131,7 @@ def from_rows(
     if survey.flaw == CORRUPT:
         raise _corrupt()
     low, high = weight_range(weights)
-    usable = 0 <= low <= high < math.inf and rules.weights != "invert"
+    usable = 0 <= low <= high < math.inf and not rules.transform
     symmetric = survey.skew == 0
     if not (usable and symmetric and survey.flaw <= HAS_LOOP):
         u = entry_rows(rows.indptr, size)

@@ -198,8 +198,10 @@ def _from_table(indices: Array, distances: Any, k: int) -> Table:
     absent = padding | (rows == backend.arange(n, xp.float64)[:, None])
     known = (rows >= 0) & (rows < n) & (rows == xp.floor(rows))
     _refuse(~absent & ~known, indices, "indices", f"a row number from 0 to {n - 1:,}, or -1")
-    _refuse(~absent & ~(given >= 0), given, "distances", "a number of at least 0")
-    given = xp.where(absent, 0.0, given)
+    # Between duplicates, a distance computed from dot products can round to just under 0.
+    rounding = 1e-5 * max(1.0, float(xp.max(xp.where(absent | xp.isnan(given), 0.0, given))))
+    _refuse(~absent & ~(given >= -rounding), given, "distances", "a number of at least 0")
+    given = xp.where(absent | (given < 0), 0.0, given)
     squares = xp.where(absent, math.inf, (given * _shrinker(given)) ** 2)
     nearest = xp.argsort(squares, axis=1, stable=True)[:, : min(k, indices.shape[1])]
     rows = xp.astype(xp.where(absent, -1.0, rows), xp.int64)

@@ -1,6 +1,7 @@
 """The options that say what input means, and the checks and notes that follow from them."""
 
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -20,6 +21,8 @@ Direction: TypeAlias = Literal["directed", "listed", "undirected", "mirrored"]
 
 SELF_LOOPS = ("drop", "keep")
 SYMMETRIZE = ("max", "sum", "mean")
+TRANSFORMS = ("invert", "neglog")
+"""From a length to closeness, 1/x, and from an E-value or a p-value, −log₁₀ x."""
 _SYMMETRIZED = {"max": "the larger weight", "sum": "the sum", "mean": "the mean"}
 
 
@@ -56,13 +59,21 @@ class Rules:
             raise InputError(f"min_weight must be a finite number of at least 0, not {least!r}.")
         if isinstance(self.weights, bool) or not isinstance(self.weights, str | Integral | None):
             raise InputError(
-                f"weights must be 'ignore', 'invert' or a column, not {self.weights!r}."
+                f"weights must be 'ignore', 'invert', 'neglog' or a column, not {self.weights!r}."
             )
+
+    @property
+    def transform(self) -> str | None:
+        """How the values become closeness, given as 'invert' or as 'invert:COLUMN'."""
+        name = str(self.weights).partition(":")[0]
+        return name if name in TRANSFORMS else None
 
     @property
     def column(self) -> str | int | None:
         """The column or attribute that the caller named for the weights."""
-        return None if self.weights in ("auto", "ignore", "invert") else self.weights
+        if self.transform:
+            return str(self.weights).partition(":")[2] or None
+        return None if self.weights in ("auto", "ignore") else self.weights
 
     @property
     def reads_weights(self) -> bool:
@@ -72,14 +83,14 @@ class Rules:
     def refuse_column(self, source: str) -> None:
         if self.column is not None:
             raise InputError(
-                f"{source} has no columns, so weights must be 'ignore' or 'invert', "
+                f"{source} has no columns, so weights must be 'ignore', 'invert' or 'neglog', "
                 f"not {self.column!r}."
             )
 
     def require_weights(self) -> None:
         """For input without weights: refuse the options that need them."""
-        if self.weights == "invert" or self.min_weight is not None:
-            option = "--weights invert" if self.weights == "invert" else "--min-weight"
+        if self.transform or self.min_weight is not None:
+            option = f"--weights {self.transform}" if self.transform else "--min-weight"
             raise InputError(f"{option} needs weights, and none were found.")
 
     def notes(self, tally: Tally, direction: Direction, *, weighted: bool) -> tuple[str, ...]:
@@ -168,17 +179,23 @@ def usable_weights(
         return real_weights(weights != 0), ()
     notes: tuple[str, ...] = ()
     low, high = weight_range(weights)
-    lengths = rules.weights == "invert"
+    lengths = rules.transform is not None
     if not ((low > 0 if lengths else low >= 0) and high < math.inf):
         if rules.self_loops == "drop":
-            weights = xp.where(is_loop() & (lengths | (weights != 0)), 1.0, weights)
+            weights = xp.where(
+                is_loop() & (lengths | (weights != 0)), 0.5 if lengths else 1.0, weights
+            )
         if rules.min_weight is not None and not lengths:
             if negative := int(xp.count_nonzero(weights < 0)):
                 notes = (f"dropped {count(negative, 'negative weight')} under min_weight",)
             weights = xp.where(weights < 0, 0.0, weights)
         # A dense matrix has no other way to say "no edge" than 0.
-        _refuse_bad(weights, edge, zero_too=lengths and weights.ndim == 1)
-    if lengths:
+        _refuse_bad(weights, edge, zero_too=rules.transform == "invert" and weights.ndim == 1)
+    if rules.transform == "neglog":
+        present = (weights < 1) & ((weights > 0) | (weights.ndim == 1))
+        weights = xp.where(present, -xp.log10(xp.maximum(weights, sys.float_info.min)), 0.0)
+        notes = (f"took −log₁₀ of {count(int(xp.count_nonzero(present)), 'value')} under 1",)
+    elif lengths:
         with np.errstate(over="ignore"):
             weights = xp.where(weights > 0, 1 / xp.where(weights > 0, weights, 1.0), 0.0)
         _refuse_bad(weights, edge, zero_too=False)

@@ -3,9 +3,10 @@
 import os
 import secrets
 import shutil
+import signal
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, TypeAlias
 
@@ -53,8 +54,7 @@ def replacing(path: Destination) -> Iterator[IO[bytes]]:
             return
         target = _resolved(path)
         draft = _draft(target)
-        drafts.add(draft)
-        try:
+        with _cleaned_up(draft):
             with open(draft, "xb") as file:
                 if target.exists():
                     shutil.copymode(target, draft)
@@ -62,9 +62,34 @@ def replacing(path: Destination) -> Iterator[IO[bytes]]:
                 file.flush()
                 os.fsync(file.fileno())
             os.replace(draft, target)
-        finally:
-            draft.unlink(missing_ok=True)
-            drafts.discard(draft)
+
+
+@contextmanager
+def _cleaned_up(draft: Path) -> Iterator[None]:
+    """Remove the draft when the block ends, also if SIGTERM or SIGHUP ends the process in it."""
+    fatal = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    handled = []
+    with suppress(ValueError):  # only the main thread may set a handler
+        for number in fatal:
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, _remove_drafts_and_end)
+                handled.append(number)
+    drafts.add(draft)
+    try:
+        yield
+    finally:
+        draft.unlink(missing_ok=True)
+        drafts.discard(draft)
+        for number in handled:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _remove_drafts_and_end(number: int, _frame: object) -> None:
+    for draft in list(drafts):
+        with suppress(OSError):
+            draft.unlink()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
 
 
 def _resolved(path: Destination) -> Path:

@@ -44,7 +44,7 @@ def parquet_table(data: bytes) -> Any:
         require_room(0, file.metadata.num_rows)
         table = file.read(use_threads=thread_count() > 1)
         table.validate(full=True)
-        return table.drop_columns([n for n in table.column_names if n.startswith("__index_level_")])
+        return table
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"It is not valid Parquet, or it is cut short ({error}).") from error
 

@@ -45,6 +45,7 @@ class Table:
         With ``integers``, the functions also take a NumPy array in place of the cells.
         """
         integers = integers and self.width == 2
+        empty = b" \t\n" + self.dialect.delimiter.encode()
         self._wanted = list(wanted)
         self._spans = blocks(self.data, self.start)
 
@@ -53,9 +54,10 @@ class Table:
             view = memoryview(self.data)[span[0] : span[1]]
             if integers and (pairs := integer_pairs(view, self.dialect.delimiter)):
                 columns = [pairs[k] for k in wanted]
-            else:
-                block = self.dialect.tidy(bytes(view))
+            elif (block := self.dialect.tidy(bytes(view))).strip(empty):
                 columns = self._parse_quickly(block) or self._parse_slowly(span)
+            else:
+                columns = [pa.array([], pa.string())] * len(wanted)
             try:
                 return [make(cells) for make, cells in zip(wanted.values(), columns, strict=True)]
             except BadCell as bad:

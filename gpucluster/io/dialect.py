@@ -18,10 +18,12 @@ SPACES = " "
 """As a delimiter: any run of spaces and tabs."""
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", SPACES: "spaces"}
 SHEET_ERROR = r"#(?:N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)"
-COMMENT = rb"(?!%s)[#%%]|sep=.$|```" % SHEET_ERROR.encode()
+COMMENT = rb"(?!%s)[#%%]|sep=.$|```\w*[ \t]*$" % SHEET_ERROR.encode()
 """Also Excel's line that names the delimiter, and Markdown's fence."""
-SPACED_COMMENT = rb"[#%]+(?:[ \t]|$)|sep=.$|```"
+SPACED_COMMENT = rb"[#%]+(?:[ \t]|$)|sep=.$|```\w*[ \t]*$"
 """The comments of a file whose names may start with # or %."""
+LONG_GAP = 1000
+"""Empty rows of more bytes than this are stepped over at once."""
 LINES_IN_A_CELL = 100
 """How far back a block's end moves to get out of a quoted cell."""
 
@@ -94,7 +96,16 @@ class Dialect:
 
     def rows(self, block: bytes, first_line: int = 1) -> Iterator[tuple[int, list[str]]]:
         """Each row that is not empty, with its line. Slow, but forgiving and exact about places."""
-        lines = self.tidy(block).decode().split("\n")
+        block, start = self.tidy(block), 0
+        for gap in re.finditer(rb"\n[\s%s]{8,}" % self.delimiter.encode(), block):
+            if gap.end() - gap.start() > LONG_GAP:
+                yield from self._parse(block[start : gap.start()], first_line)
+                end = block.rfind(b"\n", 0, gap.end())
+                first_line, start = first_line + block.count(b"\n", start, end), end
+        yield from self._parse(block[start:], first_line)
+
+    def _parse(self, block: bytes, first_line: int) -> Iterator[tuple[int, list[str]]]:
+        lines = block.decode().split("\n")
         if self.delimiter == SPACES:
             lines = [_without_tabs(line).strip(" ") for line in lines]
         lines = [line + "\n" for line in lines] + ["\n"]  # a quote left open takes in this last one
@@ -133,7 +144,7 @@ def _weight_in(attributes: bytes) -> bytes:
 
 def head_of(data: bytes) -> bytes:
     """The start of a file: enough whole lines for a sample, behind however many comments."""
-    lines = re.finditer(rb"(?m)^[^#%\n].*\n?", data[: 4 * BLOCK])
+    lines = re.finditer(rb"(?m)^(?![#%])[ \t,;|]*+.+\n?", data[: 4 * BLOCK])
     ends = [found.end() for found in islice(lines, SAMPLE_LINES)]
     end = ends[-1] if len(ends) == SAMPLE_LINES else min(len(data), 4 * BLOCK)
     blocks(data[:end], 0)  # refuses a line that is too long

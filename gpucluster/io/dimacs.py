@@ -35,7 +35,7 @@ def read(data: bytes, request: Request) -> Pairs:
     values = len(fields) - first - 2
     if values > 1 or kind in ("cnf", "wcnf", "hs"):
         raise InputError(f"A 'p {kind}' file with such lines is no graph with one weight an edge.")
-    lengths = kind == "sp" and values == 1 and rules.weights != "invert"
+    lengths = kind == "sp" and values == 1 and not rules.transform
     weighted = values == 1 and rules.reads_weights and not lengths
     if not weighted:
         rules.require_weights()

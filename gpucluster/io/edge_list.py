@@ -1,9 +1,12 @@
 """Edge lists: a line for each edge, with any delimiter, with or without a header."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,11 +14,23 @@ import numpy as np
 from ..errors import InputError
 from ..graph.cleaning import no_edges
 from ..graph.columns import Choice, choose_columns
+from ..graph.ends import HEAD_ROWS, Cells, missing_mark, spread_rows
 from ..graph.ids import number_vertices
 from ..graph.names import Names
-from ..graph.rules import count
+from ..graph.rules import Direction, count
 from .cells import Table, as_read
-from .dialect import COMMENT, DELIMITERS, SPACES, guess_dialect, head_of, is_number, line_start
+from .dialect import (
+    BLOCK,
+    COMMENT,
+    DELIMITERS,
+    SAMPLE_LINES,
+    SPACES,
+    Dialect,
+    guess_dialect,
+    head_of,
+    is_number,
+    line_start,
+)
 from .header import Head, column, counts_from, is_numeric
 from .lookalike_ids import refuse_lookalike_ids
 from .lookalikes import refuse_lookalike_layout, refuse_split_names
@@ -25,6 +40,9 @@ from .values import FORMULA, PLAIN_INTEGER, from_text_cell, ids, joined_ids
 NO_WEIGHTS = "To read the edges without weights, use --weights ignore."
 FEW_MISSING = 20
 """Ids that go on below this after 0 and 1 may be one numbering, with gaps."""
+_KONECT_MULTIGRAPH = re.compile(rb"% *sym +(positive|multi)")
+"""Its lines are parallel edges, in whichever order they name their ends."""
+_PLAIN_NUMBER = re.compile(r"\d+\.?\d*([eE][+-]?\d+)?")
 _RULE = re.compile(r"[-=:+]*(---|===)[-=:+]*")
 """The line under a header, in Markdown or in a database's output."""
 
@@ -41,15 +59,24 @@ def read(data: bytes, request: Request) -> Pairs:
     names, u, v = number_vertices(*ends)
     notes = choice.notes + _comment_notes(table, len(u))
     if len(u) and not isinstance(ends[0], np.ndarray):
+        if mark := missing_mark(names.array):  # before a guarded '- becomes the name -
+            row = names.find(mark)
+            raise InputError(
+                f"{mark!r} among numeric ids marks a missing vertex, first on "
+                f"{table.place(int(np.argmax((u == row) | (v == row))))}. Remove those lines, or "
+                f"name other columns with --columns A,B. If it is a name, write it as '{mark}."
+            )
         if (respelled := _respelled(names.array)) is not None:
-            names, row, _ = number_vertices(respelled, respelled)
-            u, v = row[u], row[v]
+            names, rows, _ = number_vertices(respelled, respelled)
+            u, v = rows[u], rows[v]
         notes += refuse_lookalike_ids(names, u, v, table)
     elif len(u) and request.header is None and how["header"] is None:
         _refuse_counts(names, u, v, table)
         _refuse_column_numbers(names, u, v, table)
     how["ids"] = "text" if len(u) and isinstance(names.of(u[:1])[0], str) else "integers"
-    return Pairs(names, u, v, w, request.rules, how, notes=notes, place=table.place)
+    direction: Direction = "undirected" if _KONECT_MULTIGRAPH.match(data) else "listed"
+    described = choice.described(how["header"], request.rules)
+    return Pairs(names, u, v, w, request.rules, how, direction, notes, table.place, described)
 
 
 def _lay_out(data: bytes, request: Request) -> tuple[Table, Choice, dict[str, Any]]:
@@ -79,10 +106,10 @@ def _lay_out(data: bytes, request: Request) -> tuple[Table, Choice, dict[str, An
     if request.columns is None:
         refuse_lookalike_layout(text, header, body, dialect.delimiter)
     samples = [_sample(column(body, k)) for k in range(width)]
-    columns = request.columns
+    columns, cells = request.columns, _sampler(data, start, dialect, body)
     if columns is None and header is None and not any(column(body, 0)):  # a margin in a sheet
         columns = [k + 1 for k in range(width) if any(column(body, k))][:2]
-    choice = choose_columns(header, samples, columns, request.rules)
+    choice = choose_columns(header, samples, cells, columns, request.rules)
     if titles := first - (typed is not None):
         choice = choice._replace(notes=(f"skipped {count(titles, 'title line')}", *choice.notes))
     hint = NO_WEIGHTS if choice.weight is not None or width == 2 else ""
@@ -121,8 +148,27 @@ def _names_rows(body: list[list[str]], quoted: bool) -> bool:
 def _sample(cells: list[str]) -> list[float] | None:
     if not is_numeric(cells):
         return None
-    # Only a size is read from these, to tell times from weights.
-    return [float(c) if c.replace(".", "", 1).isdigit() else 0.0 for c in filter(is_number, cells)]
+    return [float(c) if _PLAIN_NUMBER.fullmatch(c) else math.nan for c in filter(is_number, cells)]
+
+
+def _sampler(data: bytes, start: int, dialect: Dialect, body: list[list[str]]) -> Cells:
+    """The cells of the first rows and, when asked for, those of lines from all over the file."""
+
+    @cache
+    def more_rows() -> list[list[str]]:
+        if len(body) < SAMPLE_LINES // 2:
+            return []
+        head = line_start(data[start : start + 4 * BLOCK], SAMPLE_LINES + 1)
+        offsets = start + spread_rows((len(data) - start) * HEAD_ROWS // head) * head // HEAD_ROWS
+        starts = dict.fromkeys(data.find(b"\n", offset) + 1 for offset in offsets.tolist())
+        lines = (data[at : data.find(b"\n", at) + 1] for at in starts if at)
+        whole = b"".join(line for line in lines if line.count(b'"') % 2 == 0)
+        rows: list[list[str]] = []
+        with suppress(InputError):
+            rows.extend(cells for _, cells in dialect.rows(whole) if len(cells) == len(body[-1]))
+        return rows
+
+    return lambda k, whole: column(body + more_rows() if whole else body, k)
 
 
 def _comment_notes(table: Table, n_rows: int) -> tuple[str, ...]:

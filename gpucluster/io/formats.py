@@ -6,6 +6,7 @@ from typing import Any
 
 from ..errors import InputError
 from . import binary, dimacs, edge_list, markup, matrix_market, metis, pajek
+from .dialect import BLOCK
 from .lookalike_formats import refuse_lookalike_format
 from .reading import Pairs, Reading, Request
 from .source import Source, as_utf8, load, npz_path
@@ -77,6 +78,8 @@ def _parse(
         name = name or SUFFIXES[suffix]
     else:
         data, how["encoding"] = as_utf8(data, encoding)
+        if data[:BLOCK].isspace():  # so that the first rows are not all empty
+            data = data.lstrip()
         if name is None:
             name = _guess(data, suffix)
             if name == "edgelist" and request.columns is None:

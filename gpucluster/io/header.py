@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..graph.columns import VERTEX_WORDS, named_ends, names_a_weight, words
+from ..graph.ends import MANY_ROWS
 from .dialect import SAMPLE_LINES, SPACES, Dialect, is_number, line_start
 from .values import PLAIN_INTEGER
 
@@ -14,9 +15,8 @@ MAX_TITLE_ROWS = 30
 NEARBY = 2**20
 """Bytes searched for a name's next use, where other signs already point to a header."""
 MAX_MATCHES = 2_000
-MANY_ROWS = 20
-"""Below this many rows, the first may differ from all the others by chance."""
 
+_HEADINGS = VERTEX_WORDS | {"object", "predicate", "relation"}
 _MISSING = {"", "na", "n/a", "null", "none", "-"}
 _AROUND_AN_AMOUNT = re.compile(r"^[−$€£¥]+|[%$€£¥]$|(?<=\d)[\s'’](?=\d{3})")
 
@@ -105,7 +105,7 @@ class Head:
         coded = all(re.search(r"\d", cell) for row in self.body for cell in row[:2])
         if (
             paired
-            or {*first, *second} & VERTEX_WORDS
+            or {*first, *second} & _HEADINGS
             or (coded and not re.search(r"\d", "".join(ends)))
         ):
             return True

@@ -26,13 +26,15 @@ def palette(k: int) -> np.ndarray:
 
 def read_image(path: str) -> np.ndarray:
     """An image's pixels, turned upright as a viewer shows them."""
-    from PIL import Image, ImageOps
+    from PIL import Image
 
     try:
         with Image.open(sys.stdin.buffer if path == "-" else os.path.expanduser(path)) as file:
             if getattr(file, "n_frames", 1) > 1:
                 note(f"{path} holds several images; this is the first")
-            return pixels_of(ImageOps.exif_transpose(file))
+            return pixels_of(file, upright=True)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     except Image.UnidentifiedImageError as error:
         raise InputError(f"{path} is no image that Pillow reads. Save it as PNG.") from error
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:

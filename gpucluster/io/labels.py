@@ -1,17 +1,19 @@
 """Reads a labelling of a graph's vertices: our own -o table, another tool's, or a METIS .part."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from ..errors import InputError
 from ..graph import Graph
 from ..graph.columns import find_column, words
 from ..graph.rules import count
 from .binary import PARQUET_START, parquet_table
-from .cells import Table, as_read
+from .cells import Table, as_read, parse_block
 from .dialect import SPACED_COMMENT, Dialect, guess_dialect, head_of, is_number, line_start
 from .header import MAX_TITLE_ROWS, column, is_numeric
 from .read import blaming
@@ -42,8 +44,11 @@ def read_labels(source: Source, graph: Graph, *, columns: str | None = None) -> 
         names = as_arrow(graph.names).cast(pa.large_string())
         if data.startswith(PARQUET_START):
             table = parquet_table(data)
+            table = table.drop_columns([n for n in table.column_names if "__index_level_" in n])
             chosen = _choose(table.column_names, table.num_columns, columns)
             *vertices, labels = (_as_text(table[k]).fill_null("") for k in chosen)
+        elif columns is None and (own := _own_table(data, names)):
+            *vertices, labels = own
         else:
             names = pc.utf8_trim_whitespace(names)
             *vertices, labels = _read_text(as_utf8(data)[0], names, columns)
@@ -56,6 +61,21 @@ def read_labels(source: Source, graph: Graph, *, columns: str | None = None) -> 
                 )
             return Labels(values, classes, _order_notes(graph))
         return _by_vertex(vertices[0], values, classes, names)
+
+
+def _own_table(data: bytes, names: Any) -> list[Any] | None:
+    """The columns of a table as -o wrote it, whose names count to the byte, line breaks and all."""
+    if not (header := re.match(rb"vertex([,\t])cluster\n", data)):
+        return None
+    parsing = pyarrow.csv.ParseOptions(delimiter=header[1].decode(), newlines_in_values=True)
+    converting = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys("vl", names.type))
+    if (table := parse_block(data[header.end() :], ["v", "l"], parsing, converting)) is None:
+        return None
+    vertices, labels = map(_as_text, table.columns)
+    if b"'" in data:
+        vertices = pa.array(list(map(from_text_cell, vertices.to_pylist())), names.type)
+    known = len(vertices) and pc.all(pc.is_in(vertices, names)).as_py()
+    return [vertices, pc.utf8_trim_whitespace(labels)] if known else None
 
 
 def _order_notes(graph: Graph) -> tuple[str, ...]:

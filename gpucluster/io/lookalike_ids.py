@@ -36,10 +36,9 @@ def refuse_lookalike_ids(
     # The names are sorted, so those with the same first character lie together.
     tags, after_tags, digits, after_digits = np.searchsorted(texts, ["#", "&", "0", ":"])
     tagged = [k for k in range(tags, after_tags) if re.match(r"[#%]\w", texts[k])]
-    for row in (k for k in tagged if re.fullmatch(SHEET_ERROR, texts[k])):
-        raise InputError(
-            f"The spreadsheet error {texts[row]} stands for a vertex on {line_with(row)}."
-        )
+    if damaged := damaged_id(texts):
+        name, fault = damaged
+        raise InputError(fault.format(name=name, line=line_with(names.find(name) or 0)))
     if tagged and table.dialect.comment == COMMENT and (hidden := _hidden_line(table)):
         raise InputError(
             f"Line {hidden:,} could be a comment or an edge, since {line_with(tagged[0])} has a "
@@ -51,19 +50,7 @@ def refuse_lookalike_ids(
             f"R's missing value NA stands for a vertex on {line_with(missing)}. "
             "Remove such lines, or quote NA if it is a name."
         )
-    numerals = list(filter(_NUMERAL.fullmatch, texts[digits:after_digits]))
-    if rounded := next(filter(_ROUNDED.fullmatch, numerals), None):
-        raise InputError(
-            f"A spreadsheet has rounded the id {rounded} on {line_with(names.find(rounded) or 0)}, "
-            "which may merge vertices. Import the ids as text, and save the file again."
-        )
-    whole = set(filter(PLAIN_INTEGER.fullmatch, numerals))
-    for name in numerals if len(numerals) == len(texts) else ():
-        if not name.isdigit() and (plain := f"{float(name.replace(',', '.')):.17g}") in whole:
-            raise InputError(
-                f"The ids {plain!r} and {name!r} ({line_with(names.find(name) or 0)}) would be two "
-                "vertices. Save both columns as integers."
-            )
+    whole = set(filter(PLAIN_INTEGER.fullmatch, texts[digits:after_digits]))
     if 0 < len(texts) - len(whole) <= min(FEW_WORDS, len(whole) // 2):
         row = next(k for k, name in enumerate(texts) if not PLAIN_INTEGER.fullmatch(name))
         return (f"read the ids as text, because of {texts[row]!r} on {line_with(row)}",)
@@ -73,6 +60,27 @@ def refuse_lookalike_ids(
         if (other := spelling.setdefault(key, name)) != name:
             return (f"kept apart names that look alike, such as {other!r} and {name!r}",)
     return ()
+
+
+def damaged_id(texts: np.ndarray) -> tuple[str, str] | None:
+    """One of the sorted ids that a program has damaged, and a message with {name} and {line}."""
+    tags, after_tags, digits, after_digits = np.searchsorted(texts, ["#", "$", "0", ":"])
+    for name in filter(re.compile(SHEET_ERROR).fullmatch, texts[tags:after_tags]):
+        return name, "The spreadsheet error {name} stands for a vertex on {line}."
+    numerals = list(filter(_NUMERAL.fullmatch, texts[digits:after_digits]))
+    for name in filter(_ROUNDED.fullmatch, numerals):
+        return name, (
+            "A spreadsheet has rounded the id {name} on {line}, which may merge vertices. "
+            "Import the ids as text, and save the file again."
+        )
+    whole = set(filter(PLAIN_INTEGER.fullmatch, numerals)) if len(numerals) == len(texts) else ()
+    for name in numerals if whole else ():
+        if not name.isdigit() and (plain := f"{float(name.replace(',', '.')):.17g}") in whole:
+            return name, (
+                f"The ids {plain!r} and {{name!r}} ({{line}}) would be two vertices. "
+                "Save both columns as integers."
+            )
+    return None
 
 
 def _hidden_line(table: Table) -> int | None:

@@ -23,7 +23,7 @@ _SYMMETRIES = ("general", "symmetric", "hermitian", "skew-symmetric")
 
 def read(data: bytes, request: Request) -> Pairs:
     layout, field, symmetry = _banner(data)
-    start, sizes, notes = _size_line(data, layout)
+    start, sizes, notes = _size_line(data, layout, field)
     n, rules = square_size(tuple(sizes[:2])), request.rules
     if rules.reads_weights and (field == "complex" or symmetry == "skew-symmetric"):
         kind = "complex" if field == "complex" else "skew-symmetric, so half its entries negative"
@@ -60,7 +60,7 @@ def _banner(data: bytes) -> list[str]:
     return said[1:]
 
 
-def _size_line(data: bytes, layout: str) -> tuple[int, list[int], tuple[str, ...]]:
+def _size_line(data: bytes, layout: str, field: str) -> tuple[int, list[int], tuple[str, ...]]:
     """Where the entries start, the sizes, and a note if these stood in a comment."""
     found = CONTENT_LINE.search(data)
     if found is None:
@@ -70,13 +70,24 @@ def _size_line(data: bytes, layout: str) -> tuple[int, list[int], tuple[str, ...
     hidden = re.search(
         rb"% *((\d+) +\2 +\d+)\s*$", data[max(0, found.start() - 80) : found.start()]
     )
-    if hidden and layout == "coordinate" and (len(fields) != 3 or fields != hidden[1].split()):
+    if hidden and layout == "coordinate" and not _is_size_line(found, field, hidden[1]):
         notes = ("took the matrix's size from a comment",)
         return found.start(), header_counts(hidden[1].split(), 2, form), notes
     line = line_at(data, found.start())
     if len(fields) != _LAYOUTS[layout]:
         raise InputError(f"Line {line:,} should give the matrix's size, as in '{form}'.")
     return found.end(), header_counts(fields, line, form), ()
+
+
+def _is_size_line(line: re.Match[bytes], field: str, commented: bytes) -> bool:
+    """Whether the first line below a comment 'n n m' gives the size, and is no entry."""
+    fields = line[0].split()
+    if len(fields) != 3 or _FIELDS[field] != 1 or fields == commented.split():
+        return len(fields) == 3
+    if fields[0] != fields[1] or not fields[2].isdigit():
+        return False
+    below = sum(1 for _ in CONTENT_LINE.finditer(line.string, line.end()))
+    return fields[2] == b"%d" % below
 
 
 def _read_array(table: Table, n: int, symmetry: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -21,11 +21,13 @@ START = re.compile(rb"(?:[ \t]*(?:%.*)?\n)*+[ \t]*\*(?:vertices|network)\b", re.
 _LABEL = re.compile(r'\s*\S+\s+(?:"([^"]*)"|(\S+))')
 _EDGE_SECTIONS = ("*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")
 
+Edge = tuple[int, int, float | None]
+
 
 def read(data: bytes, request: Request) -> Reading:
-    n, section, matrix_row = 0, "", 0
+    n, first_mode, section, matrix_row = 0, 0, "", 0
     labels: dict[int, str] = {}
-    edges: list[tuple[int, int, float | None]] = []
+    edges: list[Edge] = []
     for number, line in enumerate(data.decode().split("\n"), 1):
         if not (fields := line.split()) or fields[0].startswith("%"):
             continue
@@ -34,6 +36,8 @@ def read(data: bytes, request: Request) -> Reading:
             if section == "*vertices" and n == 0:
                 n = header_counts([f.encode() for f in fields[1:2]], number, "*Vertices n")[0]
                 require_room(n, 0)
+                if fields[2:] and fields[2].isdecimal() and len(fields[2]) < 20:
+                    first_mode = int(fields[2]) * (int(fields[2]) < n)
             elif section == "*network" and edges:
                 raise InputError(f"Line {number:,} starts a second network. Keep one in the file.")
             elif section in ("*vertices", "*partition", "*vector", "*permutation", "*cluster"):
@@ -44,32 +48,39 @@ def read(data: bytes, request: Request) -> Reading:
         try:
             if section == "*vertices" and (label := _LABEL.match(line)):
                 labels[_vertex(fields[0], n)] = label[1] or label[2] or ""
-            elif section in _EDGE_SECTIONS:
-                edges += _edges(section, fields, n, matrix_row)
+            elif section == "*matrix":
+                if matrix_row == 0 and len(fields) == n:  # both modes, as a square matrix
+                    first_mode = 0
+                edges += _matrix_row(fields, matrix_row, n, first_mode)
                 matrix_row += 1
+            elif section in _EDGE_SECTIONS:
+                edges += _edges(section, fields, n)
             elif section not in ("*vertices", "ignored"):
                 raise ValueError("it belongs to no section")
         except ValueError as error:
             raise InputError(f"Line {number:,} cannot be read as Pajek: {error}.") from error
-    if section == "*matrix" and matrix_row < n:
-        raise wrong_count("rows of the matrix", n, matrix_row)
+    if section == "*matrix" and matrix_row < (first_mode or n):
+        raise wrong_count("rows of the matrix", first_mode or n, matrix_row)
     named = len(set(labels.values())) == n > 0
     names = as_typed([labels[k] for k in range(n)]) if named else Names(range(1, n + 1))
     u, v = (np.array([edge[side] for edge in edges], np.int64) for side in (0, 1))
     values = [edge[2] for edge in edges]
-    directed = re.search(rb"(?im)^\s*\*(arcs.*\s*\d|matrix)", data) is not None
+    opened = rb"(?im)^[ \t]*\*(arcs.*\s*\d%s)" % (b"" if first_mode else b"|matrix")
+    directed = re.search(opened, data) is not None
     graph = from_attributes(names, u, v, values, request.rules, directed=directed)
     weights = "the edges' values" if any(value is not None for value in values) else None
     return Reading(graph, {"ids": "labels" if named else "numbers", "weights": weights})
 
 
-def _edges(
-    section: str, fields: list[str], n: int, row: int
-) -> list[tuple[int, int, float | None]]:
-    if section == "*matrix":
-        if len(fields) != n or row >= n:
-            raise ValueError(f"the matrix should have {n:,} rows and columns")
-        return [(row, k, value) for k, value in enumerate(map(float, fields)) if value != 0]
+def _matrix_row(fields: list[str], row: int, n: int, first_mode: int) -> list[Edge]:
+    """In a two-mode network the rows are the first mode's vertices, and the columns the rest."""
+    n_rows, n_columns = first_mode or n, n - first_mode
+    if len(fields) != n_columns or row >= n_rows:
+        raise ValueError(f"the matrix should have {n_rows:,} rows and {n_columns:,} columns")
+    return [(row, k, value) for k, value in enumerate(map(float, fields), first_mode) if value != 0]
+
+
+def _edges(section: str, fields: list[str], n: int) -> list[Edge]:
     fields = fields[1:] if fields[0].endswith(":") else fields  # the relation's number
     if section.endswith("list"):
         return [(_vertex(fields[0], n), _vertex(other, n), None) for other in fields[1:]]

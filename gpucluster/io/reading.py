@@ -1,7 +1,7 @@
 """What a format's reader is given, and what it returns."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,7 @@ class Pairs:
     direction: Direction = "listed"
     notes: tuple[str, ...] = ()
     place: Callable[[int], str] | None = None
+    columns_read: str | None = None
 
     def __post_init__(self) -> None:
         if self.w is None or len(self.w) == 0 or 0 < self.w.min() <= self.w.max() < np.inf:
@@ -51,7 +52,7 @@ class Pairs:
         report("Building the graph")
         options: Any = asdict(self.rules) | {"direction": self.direction, "notes": self.notes}
         graph = from_pairs(self.names, self.u, self.v, self.w, place=self.place, **options)
-        return Reading(graph, self.how)
+        return Reading(replace(graph, columns_read=self.columns_read), self.how)
 
 
 def wrong_count(what: str, claimed: int, found: int) -> InputError:

@@ -1,20 +1,15 @@
 """From a path, a stream or standard input to bytes, unpacked, and from bytes to UTF-8."""
 
-import bz2
-import gzip
 import io
-import lzma
 import os
-import re
 import sys
 import zipfile
-import zlib
 from contextlib import suppress
 from pathlib import PurePath
 from typing import IO, Any, NamedTuple, TypeAlias
 
 from ..backend import report
-from ..errors import InputError
+from ..errors import GpuclusterError, InputError
 from ..graph.limits import require_memory
 
 Source: TypeAlias = str | os.PathLike[str] | IO[Any]
@@ -24,15 +19,15 @@ PIECE = 2**24
 """Bytes unpacked between two looks at the limits, and at Ctrl-C."""
 MAX_LINE = 2**28
 MAX_LAYERS = 3
-PACKED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zip")
-ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1251", "cp932", "gb18030", "cp949"]
-"""What Windows writes, beside UTF-8 and its Western code page."""
+PACKED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zip")
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le"]
+ENCODINGS += ["utf-32-be", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+"""What a file may be taken for. Each further code page takes some Western files for its own."""
+WESTERN_LEAD = 0.02
+"""Added to chardet's confidence in cp1252. A list of ids with a few accents gives it next to no
+evidence, and it then takes José for Cyrillic as often as not."""
 
-_STREAMS: dict[bytes, tuple[str, Any]] = {
-    b"\x1f\x8b": ("gzip", gzip.open),
-    **{b"BZh%d" % level: ("bzip2", bz2.open) for level in range(1, 10)},
-    b"\xfd7zXZ\0": ("xz", lzma.open),
-}
+_COMPRESSIONS = {"gzip": "gzip", "bz2": "bzip2", "lzma": "xz", "zstd": "zstd"}
 
 
 class Loaded(NamedTuple):
@@ -65,7 +60,10 @@ def npz_path(source: Source) -> str | None:
     if not (path.lower().endswith(".npz") and os.path.isfile(path)):
         return None
     require_memory(2 * os.path.getsize(path), "Reading this file")
-    with suppress(*_DAMAGE), zipfile.ZipFile(path) as archive:  # load() names any damage
+    with (
+        suppress(OSError, ValueError, RuntimeError, zipfile.error),
+        zipfile.ZipFile(path) as archive,
+    ):  # load() names any damage
         return path if _holds_arrays(archive) else None
     return None
 
@@ -76,38 +74,37 @@ def _holds_arrays(archive: zipfile.ZipFile) -> bool:
 
 def load(source: Source) -> Loaded:
     """A file's content. Compression is known by its first bytes, whatever the file is called."""
+    from xopen import xopen
+
     name, layers = name_of(source), list[str]()
     try:
         data = _read(source)
     except (OSError, UnicodeError) as error:
         raise InputError(f"Cannot read it: {getattr(error, 'strerror', None) or error}.") from error
     for _ in range(MAX_LAYERS):
-        kind = "zip"
+        file, kind = io.BytesIO(data), "zip"
         try:
             if data.startswith(b"PK\x03\x04"):
-                archive = zipfile.ZipFile(io.BytesIO(data))
+                archive = zipfile.ZipFile(file)
                 if _holds_arrays(archive):
                     return Loaded(data, ".npz", " + ".join(layers) or None)
                 name = _only_member(archive)
-                stream = archive.open(name)
-            elif magic := next((magic for magic in _STREAMS if data.startswith(magic)), None):
-                kind, opener = _STREAMS[magic]
-                stream = opener(io.BytesIO(data))
-            else:
+                stream: Any = archive.open(name)
+            elif (stream := xopen(file, "rb", threads=0)) is file:
                 break
+            else:
+                reader = repr(type(getattr(stream, "raw", stream)))
+                kind = next(kind for module, kind in _COMPRESSIONS.items() if module in reader)
             with stream:
                 data = _drain(stream)
-        except InputError:
+        except (GpuclusterError, MemoryError):
             raise
-        except _DAMAGE as error:
+        except Exception as error:  # each decompressor has errors of its own
             raise InputError(
                 f"The {kind} data is cut short or damaged ({error}). Copy or download it again."
             ) from error
         layers.append(kind)
     return Loaded(data, suffix_of(name), " + ".join(layers) or None)
-
-
-_DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAError, zipfile.error)
 
 
 def _read(source: Source) -> bytes:
@@ -149,17 +146,17 @@ def _only_member(archive: zipfile.ZipFile) -> str:
 def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str]:
     """Text as UTF-8 with plain line ends, and the encoding that it had."""
     if encoding is None and data.isascii() and b"\0" not in data:
-        encoding = "ascii"
+        encoding = "ascii"  # there is nothing to convert
+    elif data[257:262] == b"ustar":
+        raise InputError("This is a tar archive. Unpack it, and give the graph's own file.")
     else:
-        if data[257:262] == b"ustar":
-            raise InputError("This is a tar archive. Unpack it, and give the graph's own file.")
         encoding = encoding or _encoding_of(data)
         try:
             data = data.decode(encoding).replace("\ufeff", "").encode()
         except (LookupError, UnicodeError) as error:
-            raise InputError(f"It cannot be read as {encoding}: {error}.") from error
+            raise _not_text(encoding, error) from error
         if b"\0" in data:
-            raise _not_text()
+            raise _not_text(encoding, "it holds null bytes")
     if b"\r" in data:
         # Python's csv module on Windows ends lines with two carriage returns.
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -167,23 +164,16 @@ def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str]:
 
 
 def _encoding_of(data: bytes) -> str:
-    # A list of names is no prose, so letter frequencies must not overrule the two usual cases:
-    # valid UTF-8, and Latin letters with an accent here and there.
-    if b"\0" not in data:
-        if data.decode(errors="ignore").encode() == data:
-            return "utf_8"
-        if not re.search(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]", data):
-            return "cp1252"
-    import charset_normalizer
+    from chardet import detect_all
 
-    best = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
-    if best is None:
-        raise _not_text()
-    return best.encoding
+    options: Any = {"include_encodings": ENCODINGS, "compat_names": False, "max_bytes": len(data)}
+    guesses = detect_all(data, ignore_threshold=True, **options)
+    best = max(guesses, key=lambda g: g["confidence"] + WESTERN_LEAD * (g["encoding"] == "cp1252"))
+    return best["encoding"] or "utf-8"
 
 
-def _not_text() -> InputError:
+def _not_text(encoding: str, cause: object) -> InputError:
     return InputError(
-        "This is not text in an encoding that is recognised, nor a .npz or Parquet file. "
+        f"This is not text in {encoding} ({cause}), nor a .npz or Parquet file. "
         "If it is text, name its encoding with --encoding."
     )

@@ -1,8 +1,5 @@
 """Writes tables of vertices and edges, as CSV, TSV or Parquet."""
 
-import bz2
-import gzip
-import lzma
 import re
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -13,6 +10,7 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from xopen import xopen
 
 from .atomic import Destination, replacing
 from .source import suffix_of
@@ -22,7 +20,14 @@ ROWS_AT_ONCE = 2**18
 """Rows turned into text in one go. It bounds the memory, and the wait for Ctrl-C."""
 PARQUET = (".parquet", ".pq")
 DELIMITERS = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
-METIS_PARTITION = re.compile(r"\.part\.\d+(\.(gz|gzip|bz2|xz|zip))?$", re.IGNORECASE)
+METIS_PARTITION = re.compile(r"\.part\.\d+(\.(gz|gzip|bz2|xz|zst|zip))?$", re.IGNORECASE)
+_COMPRESSIONS: dict[str, Any] = {
+    ".gz": "gz",
+    ".gzip": "gz",
+    ".bz2": "bz2",
+    ".xz": "xz",
+    ".zst": "zst",
+}
 
 
 def write_labels(path: Destination, names: np.ndarray, labels: np.ndarray) -> None:
@@ -48,7 +53,7 @@ def write_table(path: Destination, columns: Mapping[str, np.ndarray]) -> None:
 
 @contextmanager
 def packed(path: Destination) -> Iterator[Any]:
-    """Like :func:`replacing`, compressed if the name ends in .gz, .bz2, .xz or .zip."""
+    """Like :func:`replacing`, compressed if the name ends in .gz, .bz2, .xz, .zst or .zip."""
     name = PurePath(path)
     with replacing(path) as file:
         if (suffix := name.suffix.lower()) == ".zip":
@@ -57,14 +62,10 @@ def packed(path: Destination) -> Iterator[Any]:
                 archive.open(name.stem, "w", force_zip64=True) as member,
             ):
                 yield member
-        elif suffix in (".gz", ".gzip"):
-            with gzip.GzipFile(name.stem, "wb", compresslevel=3, fileobj=file, mtime=0) as stream:
+        elif kind := _COMPRESSIONS.get(suffix):
+            level = {"gz": 3, "xz": 1}.get(kind)
+            with xopen(file, "wb", compresslevel=level, threads=0, format=kind) as stream:
                 yield stream
-        elif suffix in (".bz2", ".xz"):
-            with (
-                bz2.open(file, "wb") if suffix == ".bz2" else lzma.open(file, "wb", preset=1) as out
-            ):
-                yield out
         else:
             yield file
 

@@ -15,7 +15,7 @@ def write_graph(graph: Any, path: Destination, *, format: str | None = None) -> 
     """Save a graph, whole or not at all. A graph that the format cannot hold is refused.
 
     ``format`` is edgelist, parquet, mtx, metis or npz, and by default follows the name's ending.
-    A further .gz, .bz2, .xz or .zip compresses the file. Edge lists and Parquet keep the
+    A further .gz, .bz2, .xz, .zst or .zip compresses the file. Edge lists and Parquet keep the
     vertices' names. The other formats number them in the order of ``graph.names``.
     """
     from .formats import SUFFIXES, format_named  # these load Arrow

@@ -13,6 +13,7 @@ from ..backend.session import logger
 from ..errors import InputError
 from ..graph import Graph
 from ..graph.rules import count
+from .lookalike_ids import damaged_id
 from .tables import (
     DELIMITERS,
     ROWS_AT_ONCE,
@@ -56,6 +57,8 @@ def edge_list(file: IO[bytes], graph: Graph, suffix: str) -> None:
         raise InputError("An edge list cannot tell apart names that look the same. Write .parquet.")
     if {"source", "target"} <= set(texts):
         raise InputError("The vertices source and target would pass for a header. Write .parquet.")
+    if texts and (damaged := damaged_id(np.array(sorted(texts), object))):
+        raise InputError(f"The name {damaged[0]!r} would pass for a damaged id. Write .parquet.")
     table = _edge_table(graph, as_cells(graph.names), "An edge list")
     delimiter = DELIMITERS.get(suffix, " ")
     # Readers of space-separated lists expect no header, but skip a comment.

@@ -207,3 +207,11 @@ def test_approximate_search_gives_way_where_it_cannot_gain():
 def test_bad_input_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         knn_graph(**options)
+
+
+def test_a_distance_that_rounds_to_below_0_is_0():
+    indices, distances = [[1, 2], [0, 2], [0, 1]], np.array([[0, 0.3], [0, 0.3], [0.3, 0.3]])
+    rounded = knn_graph(indices=indices, distances=np.where(distances, distances, -1.2e-7))
+    assert (
+        rounded.to_scipy() != knn_graph(indices=indices, distances=distances).to_scipy()
+    ).nnz == 0

@@ -192,3 +192,71 @@ def test_npz_reads_alike_from_disk_from_a_stream_and_packed(tmp_path, read, edge
     ):
         with pytest.raises(InputError, match=message):
             read(content, path, **options)
+
+
+def graphml(keys, body, default="undirected"):
+    return f'<graphml>{keys}<graph edgedefault="{default}">{body}</graph></graphml>'
+
+
+def edge(u, v, weight=None, more=""):
+    data = "" if weight is None else f'<data key="weight">{weight}</data>'
+    return f'<edge source="{u}" target="{v}" {more}>{data}</edge>'
+
+
+NODES = "".join(f'<node id="{k}"/>' for k in (1, 2, 3, 4))
+KEY = '<key id="weight" for="{}" attr.name="weight" attr.type="double"><default>5</default></key>'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        graphml(KEY.format("all"), NODES + edge(1, 3) + edge(3, 4, 7)),
+        graphml(KEY.replace('for="{}"', ""), NODES + edge(1, 3) + edge(3, 4, 7)),
+        graphml(
+            KEY.format("edge"),
+            '<node id="1"/><node id="2"><graph><node id="3"><graph><node id="4"/>'
+            f"{edge(3, 4, 7)}</graph></node></graph></node>{edge(1, 3)}",
+        ),
+        graphml('<key id="weight" for="edge"/>', NODES + edge(1, 3, 5) + edge(3, 4, 7)),
+        graphml(
+            KEY.format("edge") + '<key id="p" for="node" attr.name="p" attr.type="vector_float"/>',
+            NODES.replace("/>", '><data key="p">0x1p+0, 2</data></node>')
+            + edge(1, 3)
+            + edge(3, 4, 7),
+        ),
+        graphml(KEY.format("edge"), NODES + edge(1, 3, more='directed="true"') + edge(3, 4, 7)),
+        graphml(
+            KEY.format("edge"),
+            NODES + edge(1, 3) + edge(3, 1) + edge(3, 4, 3, 'directed="false"') + edge(4, 3, 4),
+            "directed",
+        ),
+        MTX + "real general\n% 4 4 9\n4 4 2\n1 3 5\n3 4 7\n",
+        MTX + "integer general\n% 4 4 3\n2 2 1\n1 3 5\n3 4 7\n",
+    ],
+)
+def test_graphml_and_matrix_market_as_other_programs_write_them(read, edges_of, text):
+    graph = read(text)
+    assert (graph.names.tolist(), edges_of(graph)) == ([1, 2, 3, 4], WEIGHTED)
+
+
+def test_graphml_that_is_not_one_plain_graph_is_refused(read):
+    for body, message in ((edge(1, 2) + "</graph><graph>", "one graph"), ("<hyperedge/>", "hyper")):
+        with pytest.raises(InputError, match=message):
+            read(graphml("", NODES + edge(3, 4) + body))
+
+
+def test_any_attribute_can_be_inverted(read, edges_of):
+    key = '<key id="weight" for="edge" attr.name="length" attr.type="string"/>'
+    roads = graphml(key, edge(1, 2, "40.0") + edge(2, 1, "40.0") + edge(2, 3, "8"), "directed")
+    assert edges_of(read(roads, weights="invert:length")) == {(1, 2): 0.025, (2, 3): 0.125}
+    assert "'length'" in read(roads).notes[0]
+    with pytest.raises(InputError, match="invert:NAME: 'length'"):
+        read(roads, weights="invert")
+
+
+def test_two_mode_pajek_matrices(read, edges_of):
+    expected = {(1, 3): 1, (1, 5): 2, (2, 4): 3}
+    assert edges_of(read("*Vertices 5 2\n*Matrix\n1 0 2\n0 3 0\n", symmetrize="mean")) == expected
+    assert edges_of(read("*Vertices 4 2\n*Matrix\n0 1\n1 0\n")) == {(1, 4): 1, (2, 3): 1}
+    with pytest.raises(InputError, match="promises 2 rows"):
+        read("*Vertices 5 2\n*Matrix\n1 0 2\n")

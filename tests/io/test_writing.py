@@ -3,6 +3,10 @@
 import contextlib
 import io
 import itertools
+import os
+import signal
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -17,7 +21,7 @@ from gpucluster.io import atomic
 from gpucluster.io.labels import read_labels
 from gpucluster.io.tables import write_table
 
-awkward = st.text("ab7=+-@'\"#%,;| \t{}.é`", min_size=1, max_size=4)
+awkward = st.text("ab7=+-@'\"#%,;| \t\r\n{}.é`", min_size=1, max_size=4)
 texts = st.one_of(awkward, st.text(min_size=1, max_size=5), st.sampled_from(["source", "target"]))
 id_lists = st.one_of(
     *(st.lists(s, min_size=2, max_size=6, unique=True) for s in (texts, st.integers()))
@@ -59,12 +63,6 @@ def test_write_then_read_gives_the_same_graph(name, data):
 @settings(max_examples=40)
 @given(graph=graphs(st.just(1)))
 def test_labels_read_back_to_the_same_vertices(name, graph):
-    trimmed = [str(x).strip() for x in graph.names]
-    assume(
-        all(trimmed)
-        and len(set(trimmed)) == len(trimmed)
-        and not {*"\0\r\ufeff"} & {*"".join(trimmed)}
-    )
     labels = np.arange(graph.n_vertices) - 1
     with tempfile.TemporaryDirectory() as folder:
         write_table(path := Path(folder, name), {"vertex": graph.names, "cluster": labels})
@@ -152,4 +150,35 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt), atomic.replacing(path) as file:
         file.write(b"new")
         raise KeyboardInterrupt
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("name", ["a\rb", "a\r\nb", "a\r", "\r", "a\n#b", ""])
+def test_labels_read_back_whatever_a_name_holds(tmp_path, name):
+    graph = Graph.from_edges([name, "a"], ["a", "a\nb"])
+    write_table(tmp_path / "s.csv", {"vertex": graph.names, "cluster": np.array([4, 0, 2])})
+    assert read_labels(tmp_path / "s.csv", graph).values.tolist() == [4, 0, 2]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".txt", ".parquet"])
+@pytest.mark.parametrize("name", ["-", "NA", "2.0", "#N/A", "1.23457E+17", "```"])
+def test_a_name_that_looks_like_a_fault_reads_back_or_is_not_written(tmp_path, name, suffix):
+    graph = Graph.from_edges([name, "1", "2"], ["1", "2", "3"])
+    try:
+        write_graph(graph, tmp_path / f"g{suffix}")
+    except InputError as error:
+        assert "Write .parquet" in str(error) and name not in ("-", "NA", "```")
+    else:
+        assert read_graph(tmp_path / f"g{suffix}").names.tolist() == graph.names.tolist()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_a_write_that_is_terminated_leaves_only_the_old_file(tmp_path):
+    (path := tmp_path / "x").write_text("old")
+    script = (
+        "import signal, sys; from gpucluster.io.atomic import replacing\n"
+        "with replacing(sys.argv[1]): signal.raise_signal(signal.SIGTERM)"
+    )
+    ended = subprocess.run([sys.executable, "-c", script, path], check=False)
+    assert ended.returncode == -signal.SIGTERM
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
