@@ -82,6 +82,9 @@ class GraphInput:
         ),
     ] = None
     min_weight: Annotated[float | None, option("Drop lighter edges.", READING, metavar="W")] = None
+    max_weight: Annotated[
+        float | None, option("Lower heavier weights to this.", READING, metavar="W")
+    ] = None
     self_loops: Annotated[str, option("drop (default) or keep.", READING, metavar="RULE")] = "drop"
     symmetrize: Annotated[
         str, option("Join two directions by max (default), sum or mean.", READING, metavar="RULE")
@@ -114,15 +117,22 @@ class GraphInput:
             raise InputError("--neighbors, --metric and --search need --points.")
         if suffix_of(self.graph) == ".npy":
             raise InputError(f"{self.graph}: A .npy file is read as points. Give --points.")
-        rules = Rules(self.weights, self.min_weight, self.self_loops, self.symmetrize)
+        rules = Rules(
+            self.weights,
+            self.min_weight,
+            self.self_loops,
+            self.symmetrize,
+            self.max_weight,
+            caller="command",
+        )
         request = Request(rules, self.columns, self.header)
         return read_request(self.graph, request, format=self.format, encoding=self.encoding)
 
     def _read_points(self) -> Reading:
         from ..io.points import read_points
 
-        if self.format is not None or self.self_loops != "drop":
-            raise InputError("--format and --self-loops apply to a graph, not to --points.")
+        if given(format=self.format, max_weight=self.max_weight) or self.self_loops != "drop":
+            raise InputError("--format, --max-weight and --self-loops do not apply to --points.")
         options = given(k=self.neighbors, metric=self.metric, search=self.search)
         options |= given(weights=self.weights, min_weight=self.min_weight, backend=self.backend)
         with blaming(self.graph):

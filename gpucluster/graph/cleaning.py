@@ -129,9 +129,10 @@ def assemble(
     else:
         unit = 1.0 if 1 / UNSCALED <= high <= UNSCALED else 2.0 ** (math.frexp(high)[1] - 1)
         if low / unit == 0:
+            least = f"{high * 1e-300:.0e}"
             raise InputError(
                 f"The weights run from {low:g} to {high:g}, a wider range than float64 holds. "
-                f"Drop the lightest with --min-weight {high * 1e-300:.0e}, or use --weights ignore."
+                f"Drop the lightest with --min-weight {least} or as_graph(x, min_weight={least})."
             )
         weights = xp.astype(rows.weights, xp.float64, copy=False)
         weights = weights if unit == 1 else weights / unit

@@ -54,6 +54,7 @@ def as_graph(
     columns: Any = None,
     weights: Any = None,
     min_weight: float | None = None,
+    max_weight: float | None = None,
     self_loops: str = "drop",
     symmetrize: str = "max",
 ) -> Graph:
@@ -75,12 +76,13 @@ def as_graph(
             p-values, which become −log₁₀; either with its column, as in ``"invert:length"``; or
             an array with the weight of each column of an ``edge_index``.
         min_weight: edges lighter than this are dropped.
+        max_weight: heavier entries, infinite ones too, are lowered to this.
         self_loops: ``"drop"``, or ``"keep"`` to count each once in the degree.
         symmetrize: how a pair's two directions combine: ``"max"``, ``"sum"`` or ``"mean"``.
     """
     listed = isinstance(weights, SEQUENCES) or getattr(weights, "ndim", 0) > 0
     options = _Options(columns, names, obsp, num_nodes, weights if listed else None)
-    rules = Rules(None if listed else weights, min_weight, self_loops, symmetrize)
+    rules = Rules(None if listed else weights, min_weight, self_loops, symmetrize, max_weight)
     return _convert(data, options, rules, borrow=False)
 
 
@@ -95,7 +97,8 @@ def borrow_graph(
     if isinstance(data, Graph):
         return data
     with session(threads):
-        return _convert(data, _Options(), Rules(require_symmetric=require_symmetric), borrow=True)
+        rules = Rules(require_symmetric=require_symmetric, caller="other")
+        return _convert(data, _Options(), rules, borrow=True)
 
 
 def _convert(data: Any, options: _Options, rules: Rules, *, borrow: bool) -> Graph:

@@ -132,6 +132,7 @@ def from_rows(
         raise _corrupt()
     low, high = weight_range(weights)
     usable = 0 <= low <= high < math.inf and not rules.transform
+    usable = usable and high <= (rules.max_weight or math.inf)
     symmetric = survey.skew == 0
     if not (usable and symmetric and survey.flaw <= HAS_LOOP):
         u = entry_rows(rows.indptr, size)

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Literal, TypeAlias
 
@@ -48,7 +48,10 @@ class Rules:
     min_weight: float | None = None
     self_loops: str = "drop"
     symmetrize: str = "max"
+    max_weight: float | None = None
     require_symmetric: bool = False
+    caller: Literal["builder", "command", "other"] = field(default="builder", compare=False)
+    """Who is told a way out: a function that takes these options, the command, or neither."""
 
     def __post_init__(self) -> None:
         for name, choices in (("self_loops", SELF_LOOPS), ("symmetrize", SYMMETRIZE)):
@@ -57,6 +60,9 @@ class Rules:
         least = self.min_weight
         if least is not None and not (isinstance(least, Real) and 0 <= float(least) < math.inf):
             raise InputError(f"min_weight must be a finite number of at least 0, not {least!r}.")
+        most = self.max_weight
+        if most is not None and not (isinstance(most, Real) and 0 < float(most) < math.inf):
+            raise InputError(f"max_weight must be a finite number above 0, not {most!r}.")
         if isinstance(self.weights, bool) or not isinstance(self.weights, str | Integral | None):
             raise InputError(
                 f"weights must be 'ignore', 'invert', 'neglog' or a column, not {self.weights!r}."
@@ -79,6 +85,13 @@ class Rules:
     def reads_weights(self) -> bool:
         """Ignored weights still decide which edges pass ``min_weight``."""
         return self.weights != "ignore" or self.min_weight is not None
+
+    def spelled(self, **options: object) -> str:
+        """These options as the caller would have to write them."""
+        if self.caller == "command":
+            return " ".join(f"--{name.replace('_', '-')} {x}" for name, x in options.items())
+        keywords = ", ".join(f"{name}={x!r}" for name, x in options.items())
+        return keywords if self.caller == "builder" else f"gpucluster.as_graph(x, {keywords})"
 
     def refuse_column(self, source: str) -> None:
         if self.column is not None:
@@ -180,17 +193,20 @@ def usable_weights(
     notes: tuple[str, ...] = ()
     low, high = weight_range(weights)
     lengths = rules.transform is not None
+    if not lengths:
+        weights, notes = _capped(weights, rules.max_weight)
     if not ((low > 0 if lengths else low >= 0) and high < math.inf):
         if rules.self_loops == "drop":
-            weights = xp.where(
-                is_loop() & (lengths | (weights != 0)), 0.5 if lengths else 1.0, weights
-            )
+            listed = (weights != 0) | (lengths and weights.ndim == 1)
+            weights = xp.where(is_loop() & listed, 0.5 if lengths else 1.0, weights)
         if rules.min_weight is not None and not lengths:
             if negative := int(xp.count_nonzero(weights < 0)):
-                notes = (f"dropped {count(negative, 'negative weight')} under min_weight",)
+                notes += (f"dropped {count(negative, 'negative weight')} under min_weight",)
             weights = xp.where(weights < 0, 0.0, weights)
         # A dense matrix has no other way to say "no edge" than 0.
-        _refuse_bad(weights, edge, zero_too=rules.transform == "invert" and weights.ndim == 1)
+        _refuse_bad(
+            weights, rules, edge, zero_too=rules.transform == "invert" and weights.ndim == 1
+        )
     if rules.transform == "neglog":
         present = (weights < 1) & ((weights > 0) | (weights.ndim == 1))
         weights = xp.where(present, -xp.log10(xp.maximum(weights, sys.float_info.min)), 0.0)
@@ -198,19 +214,31 @@ def usable_weights(
     elif lengths:
         with np.errstate(over="ignore"):
             weights = xp.where(weights > 0, 1 / xp.where(weights > 0, weights, 1.0), 0.0)
-        _refuse_bad(weights, edge, zero_too=False)
+        _refuse_bad(weights, rules, edge, zero_too=False)
         notes = (f"inverted {count(int(xp.count_nonzero(weights)), 'length')} into weights",)
+    if lengths:
+        weights, capped = _capped(weights, rules.max_weight)
+        notes += capped
     return weights, notes
 
 
-def _refuse_bad(weights: Array, edge: Callable[[int], str], *, zero_too: bool) -> None:
+def _capped(weights: Array, most: float | None) -> tuple[Array, tuple[str, ...]]:
+    xp = backend_of(weights).xp
+    if most is None or not (heavy := int(xp.count_nonzero(weights > float(most)))):
+        return weights, ()
+    note = f"lowered {count(heavy, 'weight')} to max_weight {most}"
+    return xp.where(weights > float(most), float(most), weights), (note,)
+
+
+def _refuse_bad(
+    weights: Array, rules: Rules, edge: Callable[[int], str], *, zero_too: bool
+) -> None:
     xp = backend_of(weights).xp
     flat = xp.reshape(weights, (-1,))
     bad = xp.nonzero(~((flat > 0 if zero_too else flat >= 0) & (flat < math.inf)))[0]
     if bad.shape[0] == 0:
         return
     value = float(flat[int(bad[0])])
-    way_out = "Use --weights ignore (weights='ignore') to give every edge the weight 1"
     if math.isnan(value):
         fault = "a weight that is NaN or missing"
     elif math.isinf(value):
@@ -219,6 +247,24 @@ def _refuse_bad(weights: Array, edge: Callable[[int], str], *, zero_too: bool) -
         fault = "the length 0, which cannot be inverted"
     else:
         fault = f"the negative weight {value:g}"
-        way_out += "" if zero_too else ", or --min-weight 0 to drop the negative ones"
     others = f" ({bad.shape[0]:,} entries are unusable)" if bad.shape[0] > 1 else ""
-    raise InputError(f"{edge(int(bad[0]))} has {fault}{others}. {way_out}.")
+    raise InputError(f"{edge(int(bad[0]))} has {fault}{others}. {_way_out(flat, rules)}")
+
+
+def _way_out(weights: Array, rules: Rules) -> str:
+    """First the options that keep the usable weights, if there are such options."""
+    xp = backend_of(weights).xp
+    options, effects = dict[str, object](), []
+    if not rules.transform and not bool(xp.any(xp.isnan(weights))):
+        if bool(xp.any(weights < 0)):
+            options["min_weight"] = 0
+            effects.append("drop the negative ones")
+        if bool(xp.any(weights == math.inf)):
+            options["max_weight"] = float(xp.max(xp.where(weights < math.inf, weights, 0.0))) or 1.0
+            effects.append("give the infinite ones the largest finite weight")
+    keep = f"Use {rules.spelled(**options)} to {' and '.join(effects)}"
+    ignore = rules.spelled(weights="ignore") + " (--weights ignore)" * (rules.caller == "builder")
+    return (
+        f"{keep if options else 'Correct or remove such entries'}. "
+        f"Or use {ignore} to give every edge the weight 1."
+    )

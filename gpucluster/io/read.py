@@ -21,6 +21,7 @@ def read_graph(
     columns: Any = None,
     weights: str | int | None = None,
     min_weight: float | None = None,
+    max_weight: float | None = None,
     self_loops: str = "drop",
     symmetrize: str = "max",
     header: bool | None = None,
@@ -39,7 +40,9 @@ def read_graph(
 
     The other options are those of :func:`as_graph`.
     """
-    request = Request(Rules(weights, min_weight, self_loops, symmetrize), columns, header)
+    request = Request(
+        Rules(weights, min_weight, self_loops, symmetrize, max_weight), columns, header
+    )
     with session(threads, progress):
         return read_request(source, request, format=format, encoding=encoding).graph
 
