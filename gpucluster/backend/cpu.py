@@ -2,20 +2,18 @@
 
 import functools
 import math
-import os
 import struct
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from . import cpu_arrays
+from . import cache, cpu_arrays, cpu_sparse
 from .base import Array, Backend, Csr, Launch, R, T
 from .dialect import CONSTANT, Form, uses_atomics
-from .session import concurrently, thread_count
+from .session import THREADED_WORK, concurrently, thread_count
 
 TINY = 5_000
 """Kernels whose arrays are no larger than this may run uncompiled, so a first try is instant."""
@@ -23,10 +21,8 @@ PATIENCE = 2.5
 """Seconds that a process spends in uncompiled kernels before it compiles them after all."""
 PATIENCE_WHEN_CACHED = 0.1
 """The same where compiled code only has to be loaded from disk."""
-THREADED_WORK = 100_000
-"""Array elements that one thread handles in about the time it takes to wake another."""
 SHARED_WORK = 3_000
-"""The same for a thread that is already awake, and only has to be waited for."""
+"""Array elements that one thread handles in about the time it takes to wait for another."""
 SIMD_WIDTHS = (16, 8, 4, 1)
 
 
@@ -56,14 +52,10 @@ class Cpu(Backend):
         return concurrently(function, items, size)
 
     def group(self, keys: Array, n_groups: int) -> tuple[Array, Array]:
-        from .cpu_sparse import group
-
-        return group(keys, n_groups)
+        return cpu_sparse.group(keys, n_groups)
 
     def contract(self, matrix: Csr, labels: Array, groups: tuple[Array, Array]) -> Csr:
-        from .cpu_sparse import contract
-
-        return contract(matrix, labels, groups)
+        return cpu_sparse.contract(matrix, labels, groups)
 
     def bind(self, body: Callable[..., Any], form: Form, n: int, args: Sequence[Any]) -> Launch:
         lanes = work = 0
@@ -106,7 +98,7 @@ class Cpu(Backend):
         if any(getattr(arg, "dtype", None) == np.float32 for arg in args):
             return False
         spent = self._seconds_uncompiled
-        return spent < PATIENCE_WHEN_CACHED or (spent < PATIENCE and not _is_cached(body))
+        return spent < PATIENCE_WHEN_CACHED or (spent < PATIENCE and not cache.holds(body))
 
     def _interpret(self, body: Callable[..., Any], form: Form, n: int, args: Sequence[Any]) -> Any:
         started = time.thread_time()
@@ -194,21 +186,3 @@ def _packed_row(array: np.ndarray, lanes: int) -> int:
     if lanes > 1 and not packed and array.strides[1] != array.itemsize:
         raise ValueError("a block kernel needs each row of a block to be contiguous")
     return lanes if packed and array.shape[1] == lanes else 0
-
-
-def _is_cached(body: Callable[..., Any]) -> bool:
-    """Whether numba has stored this kernel on disk, found without importing numba."""
-    return body.__name__ in _cached_names()
-
-
-@functools.cache
-def _cached_names() -> set[str]:
-    package = Path(__file__).parent.parent
-    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
-        files = Path(chosen).glob("*/*.nbi")
-    elif os.access(package, os.W_OK):
-        files = package.glob("**/__pycache__/*.nbi")
-    else:
-        cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        files = Path(cache).glob("numba/*/*.nbi")
-    return {file.name.split(".")[1].rpartition("_")[0] for file in files}

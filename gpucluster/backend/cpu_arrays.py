@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from .cpu_sparse import gather, running_sum
+
 LONG = 100_000
 """On shorter vectors, a launch costs as much as it saves."""
 
@@ -22,8 +24,6 @@ def take(x: Any, indices: Any, /, *, axis: int | None = None) -> Any:
     plain = type(x) is np.ndarray and x.ndim == 1 and x.dtype.kind in "biuf" and x.itemsize <= 8
     if not (plain and np.ndim(indices) == 1 and len(indices) >= LONG and x.flags.c_contiguous):
         return np.take(x, indices, axis=axis)
-    from .cpu_sparse import gather
-
     out, bits = np.empty(len(indices), x.dtype), f"u{x.itemsize}"
     gather(len(indices), x.view(bits), indices, out.view(bits))
     return out
@@ -32,8 +32,6 @@ def take(x: Any, indices: Any, /, *, axis: int | None = None) -> Any:
 def cumulative_sum(x: Any, /, *, axis: int | None = None, **options: Any) -> Any:
     if options or x.dtype != np.float64 or x.ndim != 1 or len(x) < LONG:
         return np.cumulative_sum(x, axis=axis, **options)
-    from .cpu_sparse import running_sum
-
     out = np.empty(len(x))
     running_sum(x, out)
     return out

@@ -5,10 +5,9 @@ import itertools
 import numpy as np
 
 from .base import Array, Csr
-from .cpu import THREADED_WORK
 from .dialect import int64, prefetch
 from .kernels import host_loop, kernel
-from .session import concurrently, thread_count
+from .session import THREADED_WORK, concurrently, thread_count
 
 LOOKAHEAD = 16
 """How many members ahead a row is fetched, since a group's rows may lie far apart."""

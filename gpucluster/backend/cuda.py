@@ -1,84 +1,129 @@
-"""Turns kernel bodies into ``cupyx.jit`` kernels."""
+"""Turns a kernel's body into a CUDA program that needs no headers."""
 
+import ast
+import copy
 import functools
-import inspect
+import importlib.resources
 import linecache
 import re
-import warnings
-from collections.abc import Callable
-from typing import Any
+import struct
+from collections.abc import Callable, Iterator
+from types import CodeType
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from cupyx import jit
-from cupyx.jit._builtin_funcs import AtomicOp
 
-from .dialect import Form, atomic_add, atomic_cas, atomic_max, helpers_of, rebind
+from . import cupy_private
+from .dialect import Form, atomic_add, atomic_cas, atomic_max, helpers_of
 
-# cupyx.jit reads a function's source at its first launch, and frowns on our decorators there.
-warnings.filterwarnings("ignore", "Decorator .* may not supported in JIT")
+Kind: TypeAlias = tuple[np.dtype, int]
+"""An argument's dtype, and its number of dimensions: 0 for a scalar."""
 
-# cupyx.jit's own atomics leave out int64.
-_ATOMICS = {
-    atomic_add: AtomicOp("Add", ("int32", "int64")),
-    atomic_max: AtomicOp("Max", ("int32", "int64")),
-    atomic_cas: AtomicOp("CAS", ("int32", "uint64")),
+PRELUDE = importlib.resources.files(__package__).joinpath("prelude.cuh").read_text("utf-8")
+OPTIONS = ("--std=c++17", "--fmad=false")
+"""Products are rounded before they are added, as on the CPU."""
+
+_ATOMICS: dict[Any, Any] = {
+    atomic_add: cupy_private.ATOMIC_ADD,
+    atomic_max: cupy_private.ATOMIC_MAX,
+    atomic_cas: cupy_private.ATOMIC_CAS,
+}
+_STRUCT_CODES = {"b1": "?", "f4": "f", "f8": "d"} | {
+    f"{kind}{size}": code
+    for kind, codes in (("i", "bhiq"), ("u", "BHIQ"))
+    for size, code in zip((1, 2, 4, 8), codes, strict=True)
 }
 
-_ENTRY = """\
-def {name}(n, width, {args}):
-    t = np.int64(jit.blockIdx.x) * np.int64(jit.blockDim.x) + np.int64(jit.threadIdx.x)
-    if t < n * width:
-        BODY({position}, {args})
+_ENTRY = """
+struct Arguments {{ long long threads, width; {fields} }};
+static_assert(sizeof(Arguments) == {size}, "the host packs another layout");
+
+extern "C" __global__ void {entry}(Arguments a) {{
+  long long t = (long long)blockIdx.x * blockDim.x + threadIdx.x;
+  if (t < a.threads) {body}({arguments});
+}}
 """
 
 
-def cuda_kernel(body: Callable[..., Any], form: Form) -> Any:
-    """A kernel of ``(n, width, *args)`` with one thread for each row and column."""
-    position = ["t // width", "t % width"] if form == "block" else ["t"]
-    count = body.__code__.co_argcount + getattr(body, "n_args", 0) - len(position)
-    name = f"run_{body.__name__.strip('_')}"
-    source = _ENTRY.format(name=name, args=_arguments(count), position=", ".join(position))
-    scope = {"np": np, "jit": jit, "BODY": _device_function(body), "__name__": __name__}
-    file = f"<kernel {getattr(body, 'origin', body).__module__}.{body.__name__}>"
-    return _jit(_defined(source, file, scope)[name], device=False)
+class Program(NamedTuple):
+    """A kernel for one signature, with a thread for each row and column."""
+
+    origin: str
+    """The module and the name of the Python function."""
+    entry: str
+    source: str
+    """CUDA C, to follow the ``PRELUDE``."""
+    layout: struct.Struct
+    """Of its one parameter: the number of threads, the columns, then the body's arguments. A scalar
+    takes 8 bytes, and an array is its address, its shape and its strides."""
 
 
-def _arguments(count: int) -> str:
-    """What stands for ``*args``, which cupyx.jit lacks."""
-    return ", ".join(f"a{k}" for k in range(count))
+def program(body: Callable[..., Any], form: Form, kinds: tuple[Kind, ...]) -> Program:
+    position = ["t / a.width", "t % a.width"] if form == "block" else ["t"]
+    function = _translatable(body)
+    name, code, types = cupy_private.translate(
+        function, [(np.dtype(np.int64), 0)] * len(position) + [*kinds]
+    )
+    layout = struct.Struct("<qq" + "".join(_format(*kind) for kind in kinds))
+    entry = f"run_{body.__name__.strip('_')}"
+    code += _ENTRY.format(
+        fields=" ".join(f"alignas(8) {t} a{k};" for k, t in enumerate(types[len(position) :])),
+        size=layout.size,
+        entry=entry,
+        body=name,
+        arguments=", ".join(position + [f"a.a{k}" for k in range(len(kinds))]),
+    )
+    origin = getattr(body, "origin", body)
+    return Program(f"{origin.__module__}.{origin.__name__}", entry, code, layout)
 
 
-def _defined(source: str, file: str, scope: dict[str, Any]) -> dict[str, Any]:
-    """The scope after running some source, which is kept where cupyx.jit will look for it."""
-    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
-    exec(compile(source, file, "exec"), scope)
-    return scope
+def _format(dtype: np.dtype, ndim: int) -> str:
+    if ndim > 2 or dtype.str[1:] not in _STRUCT_CODES:
+        raise TypeError(f"a kernel cannot take {dtype} in {ndim} dimensions")
+    return f"Q{2 * ndim}q" if ndim else f"{_STRUCT_CODES[dtype.str[1:]]}{8 - dtype.itemsize}x"
 
 
 @functools.cache
-def _device_function(function: Any) -> Any:
-    if function in _ATOMICS:
-        return _ATOMICS[function]
-    if hasattr(function, "n_args"):
-        source = re.sub(r"\*args(: Any)?", _arguments(function.n_args), inspect.getsource(function))
-        file, name = f"<template {id(function)}>", function.__code__.co_name
-        function = _defined(source, file, dict(function.__globals__))[name]
-    helpers = {name: _device_function(f) for name, f in helpers_of(function).items()}
-    extremes = {"min": _jit(_min, device=True), "max": _jit(_max, device=True)}
-    return _jit(rebind(function, **helpers, **extremes), device=True)
+def _translatable(function: Any) -> Any:
+    """A copy of a function that the transpiler accepts, and whose source it can find."""
+    node = copy.copy(_definition(function))
+    node.decorator_list = []
+    listed = ", ".join(f"a{k}" for k in range(getattr(function, "n_args", 0)))
+    source = re.sub(r"\*args(: Any)?", listed, ast.unparse(node))
+    scope = function.__globals__ | {
+        name: _ATOMICS.get(helper) or _callable(helper)
+        for name, helper in helpers_of(function).items()
+    }
+    file = f"<kernel {function.__name__} {id(function)}>"
+    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+    exec(compile(source, file, "exec"), scope)
+    return scope[node.name]
 
 
-# A shape is a C "long" even after a cast to int64, and CUDA has no min of that and a "long long".
-# Adding False turns the one into the other, and changes no other type.
-def _min(x: Any, y: Any) -> Any:
-    return min(x + False, y + False)
+@functools.cache
+def _callable(helper: Any) -> Any:
+    return cupy_private.callable_on_device(_translatable(helper))
 
 
-def _max(x: Any, y: Any) -> Any:
-    return max(x + False, y + False)
+def _definition(function: Any) -> ast.FunctionDef:
+    """A function's syntax tree, provided that its file still holds the code that was imported."""
+    code = function.__code__
+    tree, compiled = _parsed(code.co_filename)
+    if code not in compiled:
+        raise OSError(f"{code.co_filename} is missing, or has changed since it was imported")
+    named = (n for n in tree if n.name == code.co_name and n.lineno >= code.co_firstlineno)
+    return min(named, key=lambda node: node.lineno)
 
 
-def _jit(function: Any, *, device: bool) -> Any:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", FutureWarning)  # "cupyx.jit.rawkernel is experimental"
-        return jit.rawkernel(mode="numpy", device=device)(function)
+@functools.cache
+def _parsed(file: str) -> tuple[list[ast.FunctionDef], list[CodeType]]:
+    tree = ast.parse("".join(linecache.getlines(file)))
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    return functions, list(_nested(compile(tree, file, "exec", dont_inherit=True)))
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)

@@ -11,20 +11,20 @@ import cupy
 import numpy as np
 
 from ..errors import BackendError
-from . import gpu_sparse
+from . import cache, cuda, cupy_private, gpu_arrays, gpu_sparse
 from .base import Array, Backend, Csr, Launch
-from .cuda import cuda_kernel
 from .dialect import Form
-from .session import logger
 
 OLDEST_CUPY = "14.1.0"
 """In older ones, a sort that runs out of memory raises nothing and returns a wrong order."""
 BLOCK = 128
 """Threads in a CUDA block."""
-COMPILED_AFTER = 0.3
-"""A launch that takes this many seconds had to compile its kernel."""
+COMPILED_AFTER = 0.03
+"""A first launch that takes this many seconds had to compile its kernel."""
+CUDA_13_FROM = 75
+"""The oldest compute capability that CUDA 13 compiles for: Turing's."""
 
-_SCALARS = {bool: np.bool_, int: np.int64, float: np.float64}
+_SCALARS = (bool, int, float, np.generic)
 
 
 def _probe(i: int, out: Array) -> None:
@@ -35,7 +35,7 @@ class Gpu(Backend):
     """Runs on CuPy's current device and stream."""
 
     name = "cupy"
-    xp = array_api_compat.cupy
+    xp = gpu_arrays.Namespace(array_api_compat.cupy)
     wants_locality = False
     serial_rows = 64
 
@@ -46,6 +46,10 @@ class Gpu(Backend):
                 "Upgrade it, or use --backend numpy on an input that is not CuPy's."
             )
         self._problems: dict[int, str | None] = {}
+
+    def has_started(self) -> bool:
+        """Whether this process has already paid for CUDA's start."""
+        return bool(self._problems) or cupy_private.has_context()
 
     def problem(self) -> str | None:
         """Why the current device cannot be used, or None once a kernel has run on it."""
@@ -58,7 +62,7 @@ class Gpu(Backend):
                 right = self.to_host(squares).tolist() == [0, 1, 4, 9]
                 self._problems[device] = None if right else "a probe kernel gave a wrong answer"
         except Exception as error:
-            return f"{type(error).__name__}: {error}"
+            return _too_old_a_card() or f"{type(error).__name__}: {error}"
         return self._problems[device]
 
     def device_number(self) -> int:
@@ -94,54 +98,64 @@ class Gpu(Backend):
 
     def bind(self, body: Callable[..., Any], form: Form, n: int, args: Sequence[Any]) -> Launch:
         width = args[-1].shape[1] if form == "block" else 1
-        return self.launcher(body, form, -(-n * width // BLOCK), (n, width, *args))
+        kinds, words = [], [n * width, width]
+        for arg in args:
+            if isinstance(arg, _SCALARS):
+                kinds.append((np.dtype(type(arg)), 0))
+                words.append(arg)
+            else:
+                array, address = self.memory_of(arg)
+                kinds.append((array.dtype, array.ndim))
+                words += (address, *array.shape, *array.strides)
+        program = _program(body, form, tuple(kinds))
+        blocks = -(-n * width // BLOCK)
+        return functools.partial(self.launcher(program), blocks, program.layout.pack(*words), args)
 
     def chain(self, launches: Sequence[Launch]) -> Launch:
         return _Replay(launches)
 
-    def launcher(
-        self, body: Callable[..., Any], form: Form, blocks: int, args: tuple[Any, ...]
-    ) -> Launch:
-        """A call that launches a kernel on the current device and stream."""
-        values = tuple(x if (kind := _SCALARS.get(type(x))) is None else kind(x) for x in args)
-        types = tuple(
-            (x.dtype, x.ndim, x._c_contiguous, x._index_32_bits)
-            if isinstance(x, cupy.ndarray)
-            else x.dtype
-            for x in values
-        )
-        return functools.partial(_kernel(body, form, types, self.device_number()), blocks, values)
+    def memory_of(self, array: Array) -> tuple[Any, int]:
+        """What has the array's NumPy dtype, shape and strides, and its first element's address."""
+        if not isinstance(array, cupy.ndarray):
+            raise TypeError(f"expected an array on the GPU, not a {type(array).__name__}")
+        return array, array.data.ptr
+
+    def launcher(self, program: cuda.Program) -> Callable[[int, bytes, Any], None]:
+        """``launch(blocks, packed arguments, what they point to)``, on the current stream."""
+        return _kernel(program)
 
 
-@functools.cache
-def _kernel(body: Callable[..., Any], form: Form, *_types_and_device: Any) -> "_Kernel":
-    return _Kernel(cuda_kernel(body, form))
+def _too_old_a_card() -> str | None:
+    """The driver of such a card still reports CUDA 13, so the wrong CuPy is easily installed."""
+    with contextlib.suppress(RuntimeError):
+        capability = int(cupy.cuda.Device().compute_capability)
+        if capability < CUDA_13_FROM and cupy.cuda.runtime.runtimeGetVersion() >= 13_000:
+            return (
+                f"CUDA 13 has dropped cards of compute capability {capability / 10}, so "
+                "install 'cupy-cuda12x[ctk]' in place of cupy-cuda13x"
+            )
+    return None
 
 
 class _Kernel:
-    """A ``cupyx.jit`` kernel for one signature on one device.
+    """A program as CuPy's RawKernel, which NVRTC compiles at its first launch on each device."""
 
-    Its own launch infers the types each time, which takes several times as long as a cycle's
-    kernels run. So after the first, this calls the function that it compiled, through a private
-    name: the reason why the extras hold CuPy to one major version.
-    """
+    def __init__(self, program: cuda.Program) -> None:
+        source = cuda.PRELUDE + program.source
+        self._kernel = cupy.RawKernel(source, program.entry, options=cuda.OPTIONS)
+        self._record = np.dtype([("bytes", np.uint8, (program.layout.size,))])
+        self._loaded = False
 
-    def __init__(self, kernel: Any) -> None:
-        self._kernel, self._function = kernel, None
-
-    def __call__(self, blocks: int, args: tuple[Any, ...]) -> None:
-        if self._function is not None:
-            return self._function((blocks,), (BLOCK,), args, 0, None, False)
+    def __call__(self, blocks: int, packed: bytes, _kept_alive: Any) -> None:
         started = time.perf_counter()
-        self._kernel((blocks,), (BLOCK,), args)
-        ((self._function, _),) = self._kernel._cache.values()
-        if time.perf_counter() - started > COMPILED_AFTER:
-            _say_compiling()
+        # CuPy passes a NumPy array of one record by value, as a struct.
+        self._kernel((blocks,), (BLOCK,), (np.frombuffer(packed, self._record),))
+        if not self._loaded and (seconds := time.perf_counter() - started) > COMPILED_AFTER:
+            cache.count_compile_time(seconds)
+        self._loaded = True
 
 
-@functools.cache
-def _say_compiling() -> None:
-    logger.warning("Compiling for this GPU. This takes a few minutes, on the first run only.")
+_program, _kernel = functools.cache(cuda.program), functools.cache(_Kernel)
 
 
 class _Replay:

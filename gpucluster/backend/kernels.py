@@ -5,9 +5,16 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from .base import Backend, Launch
+from .base import Array, Backend, Launch
 from .dialect import Form
-from .selection import CPU, backend_of
+
+
+class Backends:
+    """Where kernels run. ``selection`` fills this in, since backends are built from kernels."""
+
+    host: Backend
+    holding: Callable[[Array], Backend]
+
 
 _tape: contextvars.ContextVar[list[Launch] | None] = contextvars.ContextVar("tape", default=None)
 
@@ -17,7 +24,7 @@ def _launcher(body: Callable[..., None], form: Form) -> Callable[..., None]:
     def launch(n: int, *args: Any) -> None:
         if n == 0:
             return
-        backend = backend_of(next(arg for arg in args if getattr(arg, "ndim", 0)))
+        backend = Backends.holding(next(arg for arg in args if getattr(arg, "ndim", 0)))
         bound = backend.bind(body, form, n, args)
         if (tape := _tape.get()) is None:
             bound()
@@ -49,7 +56,7 @@ def host_loop(body: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(body)
     def call(*args: Any) -> Any:
-        return CPU.bind(body, "host", 1, args)()
+        return Backends.host.bind(body, "host", 1, args)()
 
     return call
 

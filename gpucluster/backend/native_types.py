@@ -5,13 +5,13 @@ and negative indices do not wrap, which also makes it quicker to compile and to 
 own arrays. Indexed by ``Lanes``, a row of a block loads as one SIMD ``Vector``.
 """
 
+import inspect
 import operator
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.typing.templates import AttributeTemplate
+from numba import types
 from numba.extending import (
     NativeValue,
     infer_getattr,
@@ -25,6 +25,10 @@ from numba.extending import (
 )
 
 from .dialect import CONSTANT
+from .numba_private import AttributeTemplate, cgutils, pointer_to
+
+CODE = inspect.currentframe().f_code  # type: ignore[union-attr]
+"""This module as it was imported, for the cache's key."""
 
 I32, I64 = ir.IntType(32), ir.IntType(64)
 
@@ -96,7 +100,7 @@ class _VectorModel(models.PrimitiveModel):
 def _adapt(context: Any, builder: Any, raw: Raw, obj: Any) -> Any:
     """The Raw view of a NumPy array."""
     array = cgutils.create_struct_proxy(types.Array(raw.dtype, raw.ndim, "A"))(context, builder)
-    fields = builder.bitcast(array._getpointer(), cgutils.voidptr_t)
+    fields = builder.bitcast(pointer_to(array), cgutils.voidptr_t)
     context.get_python_api(builder).numba_array_adaptor(obj, fields)
     data = builder.bitcast(array.data, cgutils.voidptr_t)
     return cgutils.make_anonymous_struct(builder, [data, array.shape, array.strides])

@@ -2,7 +2,9 @@
 
 import contextlib
 import functools
+import importlib.util
 import os
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,7 +13,8 @@ import numpy as np
 from ..errors import BackendError, GpuclusterError, InputError
 from .base import Array, Backend
 from .cpu import Cpu
-from .session import Progress, note, session
+from .kernels import Backends
+from .session import Progress, logger, note, session, thread_count
 
 if TYPE_CHECKING:
     from .gpu import Gpu
@@ -21,8 +24,13 @@ T = TypeVar("T")
 CPU = Cpu()
 BACKENDS = ("auto", "numpy", "cupy")
 
-GPU_MIN_ENTRIES = 1_000_000
-"""Under ``auto``, smaller work stays on the CPU: launches would cost more than it does."""
+# What ``auto`` expects of a job, in seconds: about a refined cut's times on an H200 and its host.
+CPU_PER_ENTRY, SERIAL_SHARE = 300e-9, 0.25
+"""On one thread, and the share of that which more threads do not shorten."""
+GPU_PER_ENTRY, GPU_PER_JOB = 25e-9, 0.06
+"""The first includes the copy to the device. The second is launches and waits."""
+GPU_START = 1.4
+"""Importing CuPy, starting CUDA and loading the kernels, once in a process."""
 
 _SIGNS_OF_A_FULL_GPU = (
     "OutOfMemoryError",  # CuPy's pool
@@ -34,6 +42,8 @@ _SIGNS_OF_A_FULL_GPU = (
 )
 """CuPy raises the last three as kinds of RuntimeError."""
 
+_said_why = False
+
 
 @functools.cache
 def load_gpu() -> "Gpu":
@@ -43,7 +53,8 @@ def load_gpu() -> "Gpu":
     except ImportError as error:
         raise BackendError(
             f"The cupy backend needs CuPy, which did not import ({error}). Install it with: "
-            "pip install 'cupy-cuda13x[ctk]' (or cupy-cuda12x), or use --backend numpy."
+            "pip install 'cupy-cuda13x[ctk]', or use --backend numpy. With a CUDA 12 driver, or a "
+            "card older than Turing (V100, P100, GTX 10xx), install 'cupy-cuda12x[ctk]' instead."
         ) from error
     return Gpu()
 
@@ -66,6 +77,9 @@ def usable_gpu() -> "Gpu":
 def backend_of(array: Array) -> Backend:
     """The backend that holds an array."""
     return CPU if isinstance(array, np.ndarray | np.generic) else load_gpu()
+
+
+Backends.host, Backends.holding = CPU, backend_of
 
 
 def to_host(array: Array) -> np.ndarray:
@@ -97,7 +111,7 @@ def execute(
         gpu: Gpu | None = None
         if name == "cupy" or (name == "auto" and resident):
             gpu = load_gpu() if resident else usable_gpu()
-        elif name == "auto" and work >= GPU_MIN_ENTRIES:
+        elif name == "auto" and _gpu_is_faster(work):
             gpu = _gpu_with_room(memory)
         with load_gpu().device_of(beside) if resident else contextlib.nullcontext():
             if gpu is not None:
@@ -111,6 +125,18 @@ def execute(
                 gpu.release_memory()
                 note(f"The GPU {trouble}, so this ran on the CPU.")
             return _on_cpu(job, resident)
+
+
+def _gpu_is_faster(work: int) -> bool:
+    on_cpu = work * CPU_PER_ENTRY * (SERIAL_SHARE + (1 - SERIAL_SHARE) / thread_count())
+    saved = on_cpu - work * GPU_PER_ENTRY - GPU_PER_JOB
+    return saved > GPU_START or (saved > 0 and _gpu_has_started())
+
+
+def _gpu_has_started() -> bool:
+    with contextlib.suppress(BackendError):
+        return "cupy" in sys.modules and load_gpu().has_started()
+    return False
 
 
 def _require_fallback(error: Exception, name: str) -> None:
@@ -142,12 +168,21 @@ def _gpu_with_room(memory: int) -> "Gpu | None":
             return gpu
     except BackendError as error:
         if not _gpu_is_full(error):  # a card can be too full even for the probe
+            _say_why_unused(error)
             return None
     except Exception as error:  # after some faults, CUDA fails every call until the process ends
         note(f"The GPU {_trouble(error)}, so this ran on the CPU.")
         return None
     note("The GPU has too little free memory for this graph, so this ran on the CPU.")
     return None
+
+
+def _say_why_unused(error: BackendError) -> None:
+    """Once in a process, and only to those who have installed CuPy."""
+    global _said_why
+    if not _said_why and (sys.modules.get("cupy") or importlib.util.find_spec("cupy")):
+        _said_why = True
+        logger.warning(f"Running on the CPU. {error}")
 
 
 def _on_cpu(job: Callable[[Backend], Any], resident: bool) -> Any:

@@ -25,6 +25,8 @@ Progress: TypeAlias = Callable[[str, float | None], object]
 logger = logging.getLogger("gpucluster")
 
 MAX_THREADS = 256
+THREADED_WORK = 100_000
+"""Array elements that a compiled loop handles in about the time it takes to wake a thread."""
 THREADED_SIZE = 50_000
 """On smaller arrays the time goes to Python, which threads would only queue for."""
 

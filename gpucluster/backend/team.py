@@ -21,8 +21,8 @@ HEADER = 4
 """A launch is this many words (code address, rows, parts, argument count), then its arguments."""
 CHUNKS = 16
 """Chunks in a thread's part. More even out uneven rows and busy cores, and cost more to claim."""
-LINE = 8
-"""Words in a cache line. Each counter has its own."""
+LINE = 16
+"""Words in the longest common cache line, Apple's. Each counter has its own."""
 SPINS = 20_000
 """Checks after which a waiting thread offers its core, in case the one it waits for needs it."""
 

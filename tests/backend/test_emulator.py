@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gpucluster.backend import kernel
+from gpucluster.backend import kernel, record
 from tests.emulator import audit
 
 
@@ -19,8 +19,13 @@ def _copy_previous(i, values):
 
 
 @kernel
-def _square_less(i, x, y, out):
-    out[i] = x[i] * x[i] - y[i]
+def _triangle(i, out):
+    total = 0
+    for _p in range(i):
+        total += 1
+    while total > 1:
+        total -= 1
+    out[i] = total
 
 
 @pytest.mark.parametrize("by", [-1, 1])
@@ -30,17 +35,10 @@ def test_an_index_out_of_bounds_fails(emulated, by):
         _shift(5, source, by, out)
 
 
-def test_threads_run_last_to_first(emulated):
+def test_threads_run_in_no_simple_order(emulated):
     values = emulated.arange(300, emulated.xp.int64)
     _copy_previous(300, values)
-    assert emulated.to_host(values).tolist() == [0, *range(299)]
-
-
-def test_multiply_and_add_are_fused(emulated):
-    x = np.array([1 + 2.0**-30])
-    out = emulated.empty(1, emulated.xp.float64)
-    _square_less(1, emulated.asarray(x), emulated.asarray(x * x), out)
-    assert float(out[0]) == 2.0**-60
+    assert emulated.to_host(values).tolist() not in ([0] * 300, [0, *range(299)])
 
 
 def test_empty_arrays_are_poisoned(emulated):
@@ -68,6 +66,16 @@ def test_launches_and_waits_are_counted(emulated):
     assert (meter.launches, meter.waits) == (3, 0)
     int(x[0]), bool(x[0] > 0), x[x > 1], xp.nonzero(x), xp.unique_values(x), emulated.to_host(y)
     assert meter.waits == 6
+
+
+def test_the_budgets_are_measured(emulated):
+    meter, out = emulated.meter, emulated.empty(500, emulated.xp.int64)
+    replay = record(emulated, lambda: [_triangle(500, out) for _ in range(3)])
+    meter.reset()
+    replay()
+    emulated.to_host(out[:10])
+    assert meter.longest_loops == {"_triangle": 499 + 498}
+    assert (meter.calls, meter.launches, meter.bytes_to_host) == (1, 3, 80)
 
 
 def test_memory_runs_out_on_request(emulated):

@@ -60,6 +60,16 @@ def _double(i, values):
     values[i] *= 2
 
 
+@kernel
+def _square_less(i, x, y, out):
+    out[i] = x[i] * x[i] - y[i]
+
+
+@kernel
+def _take_scalars(i, flag, byte, small, single, wide, huge, out):
+    out[i] = np.float64(flag) + byte + small + single + wide + (huge >> np.uint64(60))
+
+
 @host_loop
 def _first_above(values, limit):
     for i in range(values.shape[0]):
@@ -83,6 +93,32 @@ def test_min_and_max_take_a_shape(device):
     out = device.empty(4, device.xp.int32)
     _clamp(4, out)
     assert device.to_host(out).tolist() == [1, 3, 4, 4]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_product_is_rounded_before_it_is_added(device, dtype):
+    x = np.random.default_rng(0).random(50).astype(dtype)
+    out = device.asarray(np.ones_like(x))
+    _square_less(50, device.asarray(x), device.asarray(x * x), out)
+    assert not device.to_host(out).any()
+
+
+def test_scalars_of_every_width_arrive(device):
+    out = device.empty(1, device.xp.float64)
+    _take_scalars(
+        1, True, np.uint8(200), np.int32(-7), np.float32(0.5), 0.25, np.uint64(2**63), out
+    )
+    assert device.to_host(out).tolist() == [1 + 200 - 7 + 0.5 + 0.25 + 8]
+
+
+@pytest.mark.parametrize("shape", [(0,), (1,), (1000,), (33, 7)])
+def test_counting_agrees_with_numpy(device, shape):
+    xp, values = device.xp, np.random.default_rng(0).integers(3, size=shape)
+    for x in (values, values > 0, values >= 0, values < 0):
+        there = device.asarray(x)[::-1, ...]
+        assert int(xp.count_nonzero(there)) == np.count_nonzero(x)
+        assert (bool(xp.any(there)), bool(xp.all(there))) == (x.any(), x.all())
+        assert np.array_equal(device.to_host(xp.any(there, axis=0)), x.any(axis=0))
 
 
 def test_the_hash_is_splitmix64(device):

@@ -1,8 +1,10 @@
 """Which backend a call gets, and what happens when the GPU is missing or full."""
 
 import sys
+from types import SimpleNamespace
 from unittest import mock
 
+import numpy as np
 import pytest
 
 from gpucluster import BackendError, InputError, generators, spectral_cut
@@ -18,7 +20,7 @@ def graph():
 @pytest.fixture
 def large(monkeypatch):
     """Any graph is large enough to gain from a GPU."""
-    monkeypatch.setattr(selection, "GPU_MIN_ENTRIES", 0)
+    monkeypatch.setattr(selection, "CPU_PER_ENTRY", 1.0)
 
 
 def where(graph, backend):
@@ -45,6 +47,39 @@ def test_auto_gives_large_work_to_the_gpu(graph, gpu_backend, large):
     assert where(graph, None) == ("cupy", ())
 
 
+@pytest.mark.parametrize(
+    ("entries", "threads", "cold", "started"),
+    [
+        (100_000, 1, "numpy", "numpy"),
+        (6_000_000, 16, "numpy", "cupy"),
+        (6_000_000, 1, "cupy", "cupy"),
+        (100_000_000, 16, "cupy", "cupy"),
+    ],
+)
+def test_auto_counts_the_start_of_cuda_until_it_is_paid(emulated, entries, threads, cold, started):
+    def chosen():
+        options = {"work": entries, "memory": 0, "threads": threads, "progress": None}
+        return selection.execute(lambda on: on.name, beside=np.empty(0), backend="auto", **options)
+
+    assert chosen() == started
+    emulated._problems.clear()
+    with mock.patch("gpucluster.backend.cupy_private.has_context", lambda: False):
+        assert chosen() == cold
+
+
+@pytest.mark.parametrize(
+    ("capability", "cuda", "advised"),
+    [("70", 13_000, True), ("75", 13_000, False), ("61", 12_090, False)],
+)
+def test_an_old_card_is_sent_to_cuda_12(emulated, monkeypatch, capability, cuda, advised):
+    card = SimpleNamespace(compute_capability=capability)
+    monkeypatch.setattr("cupy.cuda.Device", lambda: card)
+    monkeypatch.setattr("cupy.cuda.runtime.runtimeGetVersion", lambda: cuda)
+    emulated._problems.clear()
+    emulated.launcher = mock.Mock(side_effect=RuntimeError("invalid value for --gpu-architecture"))
+    assert ("cupy-cuda12x" in emulated.problem()) == advised
+
+
 def test_the_environment_sets_the_default_only(graph, gpu_backend, monkeypatch):
     monkeypatch.setenv("GPUCLUSTER_BACKEND", "cupy")
     assert (where(graph, None)[0], where(graph, "auto")[0]) == ("cupy", "numpy")
@@ -58,10 +93,13 @@ def test_an_unknown_backend_is_refused_with_its_source(graph, monkeypatch):
         where(graph, None)
 
 
-def test_without_cupy(graph, large, monkeypatch):
+def test_without_cupy(graph, large, monkeypatch, caplog):
+    monkeypatch.setitem(sys.modules, "cupy", None)
+    monkeypatch.setattr(selection, "_said_why", False)
     monkeypatch.setitem(sys.modules, "gpucluster.backend.gpu", None)
     monkeypatch.setattr(selection, "load_gpu", selection.load_gpu.__wrapped__)
     assert where(graph, "auto") == ("numpy", ())
+    assert not caplog.records
     with pytest.raises(BackendError, match="pip install"):
         where(graph, "cupy")
 
@@ -78,25 +116,28 @@ def test_a_cupy_whose_sorts_fail_silently_is_not_used(graph, large, monkeypatch,
 def test_with_cupy_but_no_gpu():
     pytest.importorskip("cupy")
     script = """
+        import logging, sys
         from gpucluster import BackendError, generators
         from gpucluster.backend import selection
 
-        selection.GPU_MIN_ENTRIES = 0
-        for backend in ("auto", "cupy"):
+        assert not selection.load_gpu().has_started()
+        selection.CPU_PER_ENTRY = 1.0
+        logging.basicConfig(stream=sys.stdout, format="%(message)s")
+        for backend in ("auto", "auto", "cupy"):
             try:
                 options = {"backend": backend, "threads": None, "progress": None}
                 print(generators.grid(5).compute(lambda graph: graph.home.name, **options))
             except BackendError as error:
                 print(error)
     """
-    auto, cupy = python(script, CUDA_VISIBLE_DEVICES="").split("\n", 1)
-    assert auto == "numpy"
+    why, auto, again, cupy = python(script, CUDA_VISIBLE_DEVICES="").split("\n", 3)
+    assert auto == again == "numpy" and why == f"Running on the CPU. {cupy}"
     assert "no GPU is usable: CUDARuntimeError" in cupy and "--backend numpy" in cupy
 
 
 def test_a_gpu_that_computes_wrongly_is_not_trusted(graph, emulated, large, monkeypatch):
     monkeypatch.setattr(emulated, "_problems", {})
-    monkeypatch.setattr(emulated, "launcher", lambda *_: lambda: None)
+    monkeypatch.setattr(emulated, "launcher", lambda _: lambda *_: None)
     assert where(graph, "auto")[0] == "numpy"
     with pytest.raises(BackendError, match="wrong answer"):
         where(graph, "cupy")

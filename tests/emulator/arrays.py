@@ -3,6 +3,7 @@
 import functools
 import inspect
 import threading
+import time
 from collections import Counter
 from types import SimpleNamespace
 
@@ -22,6 +23,18 @@ METHODS = "abs invert neg pos lt le gt ge eq ne getitem setitem bool float index
 BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 
 
+class Stopwatch:
+    """Adds up the processor time spent inside ``with``."""
+
+    seconds = 0.0
+
+    def __enter__(self):
+        self.seconds -= time.thread_time()
+
+    def __exit__(self, *_):
+        self.seconds += time.thread_time()
+
+
 class Meter:
     """What the device has been asked to do, by name, since the last :meth:`reset`."""
 
@@ -35,7 +48,22 @@ class Meter:
         self.syncs = Counter()
         self.replays = self.replayed = 0
         """Calls of a recorded chain, and the launches that they made."""
+        self.longest_loops = Counter()
+        """The most loop iterations, nested ones included, that one thread of each kernel made."""
+        self.bytes_to_host = 0
+        self.on_device = Stopwatch()
         self.allocations_left = float("inf")
+        self._started = time.process_time()
+
+    @property
+    def host_seconds(self):
+        """Processor time, on all threads, outside the device's kernels and array operations."""
+        return time.process_time() - self._started - self.on_device.seconds
+
+    @property
+    def calls(self):
+        """Launches as the host pays for them: a replay is one."""
+        return self.launches - self.replayed + self.replays
 
     @property
     def launches(self):
@@ -102,8 +130,9 @@ def _metered(name, function):
             return function(*args, **options)
         _inside.call = True
         try:
-            result = function(*args, **options)
-            _count(name, args, result)
+            with METER.on_device:
+                result = function(*args, **options)
+                _count(name, args, result)
         finally:
             _inside.call = False
         return result

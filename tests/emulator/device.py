@@ -6,19 +6,19 @@ from unittest import mock
 
 import numpy as np
 
-from gpucluster.backend import Backend, selection
-from gpucluster.backend.cuda import cuda_kernel
+from gpucluster.backend import Backend, gpu_arrays, selection
 from gpucluster.backend.gpu import BLOCK, Gpu
 
 from . import arrays, compilers
 from .arrays import METER, unwrap, wrap
+from .compilers import Outcome
 
 SOURCES: dict[str, str] = {}
 """The CUDA C of every kernel signature that this process has met, with its kernel's name."""
 
 
 class EmulatedGpu(Gpu):
-    xp = arrays.xp
+    xp = gpu_arrays.Namespace(arrays.xp)
     device = arrays.DEVICE
     meter = METER
     memory = 80 * 2**30
@@ -45,7 +45,9 @@ class EmulatedGpu(Gpu):
 
     def to_host(self, array):
         METER.syncs["to_host"] += 1
-        return np.array(unwrap(array), order="C")
+        METER.bytes_to_host += unwrap(array).nbytes
+        with METER.on_device:
+            return np.array(unwrap(array), order="C")
 
     def view(self, array, dtype):
         return wrap(unwrap(array).view(dtype._np_dtype))
@@ -63,29 +65,30 @@ class EmulatedGpu(Gpu):
 
         return replay
 
-    def launcher(self, body, form, blocks, args):
-        if blocks < 1:
-            raise ValueError("CUDA refuses a launch of no blocks")
-        values = [x if np.isscalar(x) else unwrap(x) for x in args]
-        types = tuple(map(compilers.type_of, values))
-        name, launch = _built(body, form, types)
-        return functools.partial(_run, name, launch, blocks, compilers.pack(values, types), values)
+    def memory_of(self, array):
+        values = unwrap(array)
+        return values, values.ctypes.data
 
-
-def _run(name, launch, blocks, packed, _kept_alive):
-    METER.kernels[name.rpartition(".")[2]] += 1
-    if fault := launch(blocks, BLOCK, packed):
-        raise IndexError(f"{name} used index {fault[0]} on an axis of size {fault[1]}")
+    def launcher(self, program):
+        return _built(program)
 
 
 @functools.cache
-def _built(body, form, types):
-    kernel = cuda_kernel(body, form)
-    origin = getattr(body, "origin", body)
-    name = f"{origin.__module__}.{origin.__name__}"
-    built = compilers.build(kernel, types)
-    SOURCES[built.source] = name
-    return name, built.launch
+def _built(program):
+    SOURCES[program.source] = program.origin
+    return functools.partial(_run, program.origin, compilers.build(program))
+
+
+def _run(origin, launch, blocks, packed, _kept_alive):
+    if blocks < 1:
+        raise ValueError("CUDA refuses a launch of no blocks")
+    name = origin.rpartition(".")[2]
+    METER.kernels[name] += 1
+    with METER.on_device:
+        outcome = Outcome.from_buffer_copy(launch(blocks, BLOCK, packed).contents)
+    if outcome.faulty:
+        raise IndexError(f"{origin} used index {outcome.index} on an axis of size {outcome.size}")
+    METER.longest_loops[name] = max(METER.longest_loops[name], outcome.longest_loop)
 
 
 @contextlib.contextmanager
