@@ -7,7 +7,6 @@ import numpy as np
 
 from ..backend import Array, backend_of, session_notes, to_host
 from ..graph import Graph
-from ..graph.boundary import crossing
 from ..graph.result import ResultWithCrossing
 from ..graph.totals import Totals
 from ..text import printable
@@ -77,8 +76,8 @@ class Clustering(ResultWithCrossing):
     def k(self) -> int:
         return len(self.sizes)
 
-    def _find_crossing(self) -> tuple[np.ndarray, np.ndarray]:
-        return crossing(self.graph, self.labels)
+    def _parts(self) -> Array:
+        return self.labels
 
     def _details(self) -> dict[str, Any]:
         names = "k", "cluster_names", "sizes", "volumes", "conductances", "eigenvalues"

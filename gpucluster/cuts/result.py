@@ -78,6 +78,9 @@ class Cut(ResultWithCrossing):
         side = to_host(self.side)
         return read_only(self.graph.naming.of(np.flatnonzero(side) if self._is_mask else side))
 
+    def _parts(self) -> Array | None:
+        return self.side if self._is_mask else None
+
     def _find_crossing(self) -> tuple[np.ndarray, np.ndarray]:
         if self._is_mask:
             ends, weights = crossing(self.graph, self.side)

@@ -10,7 +10,10 @@ from typing import Any, Self, get_args
 
 import numpy as np
 
+from ..backend import Array
 from ..errors import InputError
+from .arrays import device_of
+from .boundary import crossing, leaving_weights
 from .convert import as_graph
 from .core import Graph
 from .deferred import safe_to_keep, without_edges
@@ -61,9 +64,23 @@ class Result(Frozen):
 class ResultWithCrossing(Result):
     """A result that divides the vertices, and so has edges that cross."""
 
+    def _parts(self) -> Array | None:
+        """Each vertex's part, or None if :meth:`_find_crossing` need not read the whole graph."""
+        raise NotImplementedError
+
     def _find_crossing(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows at the two ends of each crossing edge, and the edges' weights."""
-        raise NotImplementedError
+        return crossing(self.graph, self._parts())
+
+    def _count_crossing(self) -> int:
+        """Counting takes no memory for the edges, as listing them does."""
+        if "_crossing" in vars(self) or (parts := self._parts()) is None:
+            return len(self._crossing[0])
+        rows = self.graph.adjacency
+        with device_of(rows.indptr):
+            unweighted = rows._replace(weights=self.graph.home.constant(rows.n_entries, 1.0))
+            parts = self.graph.deliver(parts)
+            return int(self.graph.home.xp.sum(leaving_weights(unweighted, parts))) // 2
 
     @cached_property
     def _crossing(self) -> tuple[np.ndarray, np.ndarray]:
@@ -81,8 +98,8 @@ class ResultWithCrossing(Result):
         """The crossing edges go along, unless they outnumber the vertices."""
         state = super().__getstate__()
         with suppress(InputError):  # the graph's edges are already gone
-            ends, weights = vars(self).get("_crossing") or self._find_crossing()
-            if len(ends) <= self.graph.n_vertices:
+            if self._count_crossing() <= self.graph.n_vertices:
+                ends, weights = self._crossing
                 state["_crossing"] = ends.astype(np.min_scalar_type(ends.max(initial=0))), weights
         return state
 

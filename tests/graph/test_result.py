@@ -102,6 +102,11 @@ def test_a_pickle_grows_with_the_vertices_and_not_the_edges():
     assert len(pickled(alternate).with_graph(graph).crossing_edges()) == 2 * 75 * 75
 
 
+def test_a_result_on_a_gpu_pickles_its_crossing_edges(emulated):
+    cut = gc.spectral_cut(gc.as_graph(cliques()).on(emulated))
+    assert pickled(cut).crossing_edges().tolist() == [[0, 12]]
+
+
 LATER = {
     "a call": gc.spectral_gap,
     "a local cluster": lambda graph: gc.local_cluster(graph, 0),
