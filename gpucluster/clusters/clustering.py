@@ -10,9 +10,10 @@ from ..backend import Progress
 from ..errors import InputError
 from ..graph import Graph, borrow_graph
 from ..spectral.settings import Settings
+from .clusterer import Clusterer
+from .connected import Options
 from .embedding import FEWEST, affordable
 from .result import Clustering
-from .sharing import Clusterer
 
 STRONGEST = 10_000
 """The most regularisation, in mean degrees, that leaves the eigenvalues far enough apart."""
@@ -22,6 +23,9 @@ def spectral_clustering(
     graph: Any,
     k: int | Literal["auto"],
     *,
+    min_k: int | None = None,
+    max_k: int | None = None,
+    min_size: int | None = None,
     regularization: float | Literal["auto"] = "auto",
     solver: str = "auto",
     tol: float | None = None,
@@ -33,17 +37,27 @@ def spectral_clustering(
 ) -> Clustering:
     """Exactly k non-empty clusters, numbered by falling volume.
 
-    Isolated vertices and stray components get the label −1.
+    Well-separated sets are returned however uneven their sizes and weights are. A cluster is
+    connected, unless it is made of whole components. Isolated vertices, and components too small
+    to count, get the label −1.
 
     Args:
-        k: a whole number, or ``"auto"`` to read it from the eigenvalues. The result's ``eigengap``
+        k: a whole number, or ``"auto"`` for the finest clear level. The result's ``eigengap``
             then holds the evidence.
+        min_k, max_k: the range that ``"auto"`` chooses from. By default it is from 1 to 128, or to
+            the number of components if that is more.
+        min_size: the fewest vertices in a cluster. By default a set counts from 10 vertices, or a
+            tenth of the largest set, and needs more in a long tail of tiny sets.
         regularization: what to add to each degree, in the units of the weights. It keeps dangling
-            trees from using up the k, and harms meshes. ``"auto"`` decides from the graph.
+            trees from using up the k, and harms meshes. ``"auto"`` adds it only where the plain
+            walk shows no clear clusters.
     """
     (clustering,) = spectral_clusterings(
         graph,
         [k],
+        min_k=min_k,
+        max_k=max_k,
+        min_size=min_size,
         regularization=regularization,
         solver=solver,
         tol=tol,
@@ -60,6 +74,9 @@ def spectral_clusterings(
     graph: Any,
     ks: Iterable[int | Literal["auto"]],
     *,
+    min_k: int | None = None,
+    max_k: int | None = None,
+    min_size: int | None = None,
     regularization: float | Literal["auto"] = "auto",
     solver: str = "auto",
     tol: float | None = None,
@@ -74,17 +91,33 @@ def spectral_clusterings(
     A k whose eigenvectors sit on dangling trees takes further solves, which the others share.
     """
     settings, ks = Settings(solver, tol, max_iter, seed), _checked_counts(ks)
+    _check_limits(ks, min_k=min_k, max_k=max_k, min_size=min_size)
     graph = borrow_graph(graph, threads=threads)
     graph.require_edges()
-    shift = _checked_regularization(regularization, graph)
+    options = Options(_checked_regularization(regularization, graph), min_size, settings)
 
     def job(moved: Graph) -> dict[Any, Clustering]:
-        run = Clusterer(graph, moved, ks, shift, settings)
-        return {k: run.automatic() if k == "auto" else run.exactly(int(k)) for k in ks}
+        run = Clusterer(graph, moved, ks, options)
+        return {k: run.automatic(min_k, max_k) if k == "auto" else run.exactly(int(k)) for k in ks}
 
     most = max((FEWEST if k == "auto" else int(k) for k in ks), default=1)
     vectors = 4 * min(affordable(graph.n_vertices), most)
     return graph.compute(job, backend=backend, threads=threads, progress=progress, vectors=vectors)
+
+
+def _is_count(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
+
+
+def _check_limits(ks: list[Any], **limits: Any) -> None:
+    given = {name: value for name, value in limits.items() if value is not None}
+    for name, value in given.items():
+        if not _is_count(value):
+            raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+        if name != "min_size" and "auto" not in ks:
+            raise InputError(f"{name} limits the choice of k, so it needs k to be 'auto'.")
+    if given.get("min_k", 1) > given.get("max_k", np.inf):
+        raise InputError(f"min_k is {given['min_k']}, which is more than max_k, {given['max_k']}.")
 
 
 def _checked_counts(ks: Any) -> list[Any]:
@@ -92,8 +125,7 @@ def _checked_counts(ks: Any) -> list[Any]:
         raise InputError(f"ks must be a collection of numbers of clusters, not {ks!r}.")
     ks = list(ks)
     for k in ks:
-        whole = isinstance(k, Integral) and not isinstance(k, bool) and int(k) >= 1
-        if not (whole or (isinstance(k, str) and k == "auto")):
+        if not (_is_count(k) or (isinstance(k, str) and k == "auto")):
             raise InputError(f"k must be a whole number of at least 1, or 'auto', not {k!r}.")
     return list(dict.fromkeys(k if isinstance(k, str) else int(k) for k in ks))
 

@@ -7,34 +7,29 @@ import numpy as np
 
 from ..backend import to_host
 from ..graph.layout import Layout
-
-STRAY = 0.1
-"""A component is stray with under this share of (the largest one's volume / k)."""
+from .crumbs import least_size
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """A layout's components by falling volume, and of equal ones by their first vertices."""
+    """The components that are neither isolated vertices nor crumbs, by falling vertex count."""
 
     numbers: np.ndarray
     """Each one's label in ``layout.components``."""
     sizes: np.ndarray
-    volumes: np.ndarray
 
     @staticmethod
-    def of(layout: Layout) -> "Ranking":
+    def of(layout: Layout, min_size: int | None) -> "Ranking":
         components = layout.components
-        if components.count == 1:
-            volume = float(layout.backend.xp.sum(layout.degree))
-            return Ranking(np.zeros(1, np.int64), np.array([layout.n]), np.array([volume]))
-        labels = to_host(layout.restore(components.labels))
-        volumes = np.bincount(labels, to_host(layout.restore(layout.degree)), components.count)
-        order = by_volume(volumes, labels)
-        return Ranking(order, components.sizes[order], volumes[order])
-
-    def taking_part(self, k: int) -> int:
-        """How many of the components are not stray."""
-        return int(np.count_nonzero(self.volumes >= STRAY * self.volumes[0] / k))
+        order, sizes = np.zeros(1, np.int64), np.array([layout.n])
+        if components.count > 1:
+            labels = to_host(layout.restore(components.labels))
+            volumes = np.bincount(labels, to_host(layout.restore(layout.degree)), components.count)
+            order = by_volume(volumes, labels)[: np.count_nonzero(volumes)]
+            order = order[np.argsort(-components.sizes[order], stable=True)]
+            sizes = components.sizes[order]
+        counts = sizes >= least_size(sizes, min_size)
+        return Ranking(order[counts], sizes[counts])
 
 
 def by_volume(volumes: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -45,11 +40,11 @@ def by_volume(volumes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.lexsort((first[:-1], -np.ldexp(np.round(fraction * 2**32), exponent)))
 
 
-def group_whole(volumes: np.ndarray, k: int) -> np.ndarray:
-    """A cluster for each of these falling volumes: each joins the lightest so far."""
-    heap, clusters = [(0.0, c) for c in range(k)], []
-    for volume in volumes.tolist():
+def group_whole(sizes: np.ndarray, k: int) -> np.ndarray:
+    """A cluster for each of these falling sizes: each joins the smallest so far."""
+    heap, clusters = [(0, c) for c in range(k)], []
+    for size in sizes.tolist():
         held, c = heap[0]
-        heapq.heapreplace(heap, (held + volume, c))
+        heapq.heapreplace(heap, (held + size, c))
         clusters.append(c)
     return np.array(clusters)

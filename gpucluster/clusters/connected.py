@@ -1,135 +1,278 @@
-"""Clusters of one connected graph: coarsen, embed, assign, and refine on the way back."""
+"""How one connected graph is clustered: by a split that the plain walk shows, if there is one."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
-from ..backend import Array, concurrently, report
+import numpy as np
+
+from ..backend import Array, report, to_host
+from ..errors import InputError
+from ..graph.rows import spread
 from ..spectral.settings import Settings
-from .dangling import clings, is_heavy_tailed, is_ragged, marks_trees, speck_share
-from .embedding import Embedding, embed, fits_host
+from .count import gaps_before_crowds
+from .crumbs import SIZEABLE
+from .embedding import MOST, Embedding, embed, fits_host
+from .excess import excess, is_dense
 from .fragments import without_fragments
-from .kmeans import assign, directions, draw_sample, fit_centres
 from .levels import Level
 from .pyramid import Pyramid
-from .search import search
-from .second_tries import evened, regrouped
-from .votes import Model, vote
+from .quotient import Quotient, relabelled
+from .regularized import BOTTLENECK, Regularized
+from .sharing import shares
+from .survey import Split, Survey, survey
+from .votes import vote
 
-WORKING, WORKING_PER_CLUSTER = 20_000, 100
-"""A mesh is coarsened to this many vertices, or as many a cluster, before it is embedded. More
-show its narrow places better, and cost time."""
-GENTLE, STEP = 0.05, 4.5
-"""A ragged graph is first regularised by this share of its mean degree, which keeps small clusters
-in sight. While the eigenvectors dangle, it grows by this factor, up to the mean degree."""
-TOLERATED = 0.1
-"""The share of a ragged graph's eigenvectors that may mark specks: it has true small clusters."""
-RETRIES = 8
-"""The most regularisations to try on a graph that is not ragged."""
-BOTTLENECK = 0.35
-"""Specks are merged away only if what remains has k values of μ under this. Otherwise they are the
-only clusters that there are."""
+WIDE = 32
+"""A look beyond the k eigenvectors takes at least this many."""
+SPARE = 4
+"""A coarsened mesh is embedded with this many more than k at once, in place of a second look."""
+LIKELY = 0.5
+"""Exactly k sets before a gap in the eigenvalues are taken from this strength on."""
+LEAKING = 0.1
+"""Above this conductance, a block model places a ragged graph's fringe better than the cut does."""
+JUMP, MESH, TIGHT = 1.5, 2, 10
+"""Sets stand out if one more would raise the worst conductance by the first factor, and to the
+second times the next μ, as cutting a mesh does. And each but the largest must have a μ₂ of its own
+that is the third factor above its conductance."""
 
 
-class Attempt(NamedTuple):
-    """Which level to embed, and how strongly regularised."""
+@dataclass(frozen=True)
+class Options:
+    regularization: float | None
+    """In the graph's units, or None for automatic."""
+    min_size: int | None
+    settings: Settings
 
-    depth: int
-    regularization: float
+
+class Found(NamedTuple):
+    labels: Array
+    embedding: Embedding
+    """The one that the labels came from."""
 
 
 class Connected:
     """A connected graph, for up to ``most`` clusters. It keeps what it has solved."""
 
-    def __init__(
-        self, finest: Level, most: int, regularization: float | None, settings: Settings
-    ) -> None:
-        self._most, self._settings, self._automatic = most, settings, regularization is None
-        self._levels = levels = Pyramid(finest)
-        self._solved: dict[Attempt, Embedding] = {}
-        self._speck_shares: dict[tuple[Attempt, int], float] = {}
-        depth, size = 0, max(WORKING, WORKING_PER_CLUSTER * most)
-        wild = finest.n > size and is_heavy_tailed(finest) and levels.reaches(1, most)
-        wild = wild and clings(levels[1])
-        self._ragged = is_ragged(finest) or (wild and not finest.geometric)
-        self._mesh = finest.geometric and not self._ragged
-        self._mean_degree = float(finest.backend.xp.mean(finest.degree))
-        if regularization is None:
-            # A large graph surely has long trees, and a second solve would be dear.
-            regularization = self._ragged * self._mean_degree * (GENTLE if fits_host(finest) else 1)
-        while (self._mesh or wild) and levels[depth].n > size and levels.reaches(depth + 1, most):
-            depth += 1
-        self.first = Attempt(depth, regularization)
+    def __init__(self, finest: Level, most: int, options: Options) -> None:
+        self.finest, self._options = finest, options
+        self._walks = Regularized(finest, most, options.regularization, options.settings)
+        self._count = most + SPARE * (self._walks.plain.depth > 0)
+        self._whole = self._count > most
+        self._surveyed: Survey | None = None
+        self._standing: dict[Split, bool] = {}
 
-    def embedding(self, attempt: Attempt) -> Embedding:
-        if attempt not in self._solved:
-            level, tau = self._levels[attempt.depth], attempt.regularization
-            self._solved[attempt] = embed(level, self._most, tau, self._settings)
-        return self._solved[attempt]
+    @property
+    def room(self) -> int:
+        """The most clusters that it can hold."""
+        return self.finest.n // (self._options.min_size or 1)
 
-    def _specks(self, attempt: Attempt, k: int) -> float:
-        if (attempt, k) not in self._speck_shares:
-            self._speck_shares[attempt, k] = speck_share(self.embedding(attempt), k)
-        return self._speck_shares[attempt, k]
+    @property
+    def plain(self) -> Embedding:
+        return self._walks.embedding(self._walks.plain, self._count)
 
-    def settle(self, k: int) -> Attempt:
-        """The first attempt whose k eigenvectors dangle no more, if there is one."""
-        if self._ragged:
-            *gentler, last = self.first, *self._stronger(k)
-            return next((a for a in gentler if self._specks(a, k) <= TOLERATED), last)
-        if k == 1 or self._is_sound(self.first, k):
-            return self.first
-        return next((a for a in self._remedies(k) if self._is_sound(a, k)), self.first)
+    @property
+    def survey(self) -> Survey:
+        if self._surveyed is None:
+            refine, min_size = self._walks.levels.improved, self._options.min_size
+            self._surveyed = survey(
+                self.plain, min_size, refine, whole=self._whole, ragged=self._walks.ragged
+            )
+        return self._surveyed
 
-    def _is_sound(self, attempt: Attempt, k: int) -> bool:
-        return self._specks(attempt, k) == 0 and not marks_trees(self.embedding(attempt), k)
+    def widen(self, count: int) -> None:
+        """Survey at least this many eigenvectors."""
+        if count > self._count or not self._whole:
+            self._count, self._whole, self._surveyed = max(count, self._count), True, None
 
-    def _remedies(self, k: int) -> Iterator[Attempt]:
-        if self._mesh and not marks_trees(self.embedding(self.first), k):
-            depth = self.first.depth + 1
-            while self._levels.reaches(depth, k):
-                attempt = self.first._replace(depth=depth)
-                if self.embedding(attempt).gaps[:k].max() > BOTTLENECK:
-                    break
-                yield attempt
-                depth += 1
-        yield from self._stronger(k)
+    def explore(self, most: int) -> None:
+        """Survey ever more eigenvectors while they mark separate sets, for up to ``most`` sets."""
+        self.widen(WIDE)
+        while self.survey.unfinished and self._count < min(most, MOST, self.finest.n):
+            solved = len(self.plain.values)
+            self.widen(2 * self._count)
+            if len(self.plain.values) == solved:  # no more are affordable
+                break
 
-    def _stronger(self, k: int) -> Iterator[Attempt]:
-        """Ever more regularisation, from the least that could lift a tree above the k-th μ."""
-        if not self._automatic:
+    @cached_property
+    def excess_survey(self) -> Survey:
+        """The splits of a dense affinity without its uniform part."""
+        if not is_dense(self.finest) or (level := excess(self.finest)) is None:
+            return Survey({})
+        embedding = embed(level, max(WIDE, 2 * self._walks.most), 0.0, self._options.settings)
+        return survey(embedding, self._options.min_size, Pyramid(level).improved, whole=True)
+
+    def stands_out(self, split: Split) -> bool:
+        """Whether a split cuts tight sets off a rest that has no bottleneck nearly as narrow.
+
+        Cliques on a mesh do. They are not clear, since a mesh has low eigenvalues of its own.
+        """
+        finer = self.survey.splits.get(split.count + 1)
+        if finer is None or finer.worst < max(JUMP * split.worst, MESH * finer.next_value):
+            return False
+        if split not in self._standing:
+            smaller = np.argsort(split.sizes, stable=True)[:-1].tolist()
+            self._standing[split] = TIGHT * split.worst < 1 and all(
+                self._inner_gap(split, c) >= TIGHT * split.conductances[c] for c in smaller
+            )
+        return self._standing[split]
+
+    def _inner_gap(self, split: Split, c: int) -> float:
+        level = split.embedding.level
+        inner = level.within(without_fragments(level, split.labels, split.count) == c)
+        return float(embed(inner, 2, 0.0, self._options.settings).values[-1]) if inner.n > 1 else 1
+
+    def guess(self, fewest: int, most: int) -> int:
+        """The likeliest number of clusters in this range, where none is clear."""
+        walks = self._walks
+
+        def likeliest(embedding: Embedding) -> tuple[float, int]:
+            scores = gaps_before_crowds(embedding.gaps, len(embedding.values) == embedding.level.n)
+            within = ((score, -k) for k, score in scores.items() if fewest <= k <= most)
+            score, k = max(within, default=(0.0, -min(max(fewest, 2), most)))
+            return score, -k
+
+        embedding = walks.embedding(walks.settle(likeliest(walks.embedding(walks.first))[1]))
+        others = [split.embedding for split in self.excess_survey.splits.values()][:1]
+        score, k = max(map(likeliest, [embedding, *others]))
+        if score >= 1:
+            return k
+        if self.plain.values[-1 if self.finest.n == 1 else 1] > BOTTLENECK:
+            return fewest
+        splits = [split for count, split in self.survey.splits.items() if fewest <= count <= most]
+        if embedding.regularization or not splits:
+            return k
+        # Weighted by the chance that two vertices are apart, or one small set would often win.
+        apart = [1 - np.sum((split.sizes / split.sizes.sum()) ** 2) for split in splits]
+        return splits[int(np.argmax([split.strength for split in splits] * np.array(apart)))].count
+
+    def next_values(self, taken: int, k: int) -> np.ndarray:
+        """The rising μ that clusters beyond the first ``taken`` would have, if it were to get k."""
+        if taken > 1:
+            return self.plain.values[taken + self.survey.splits[taken].crumbs :]
+        return self._walks.embedding(self._walks.settle(k)).gaps[1:]
+
+    def clusters(self, k: int) -> Found:
+        """Exactly k connected clusters."""
+        backend = self.finest.backend
+        if k == 1:
+            return Found(backend.zeros(self.finest.n, self.finest.matrix.indices.dtype), self.plain)
+        split = None if self._options.regularization else self._split_for(k)
+        if split is None:
+            attempt = self._walks.settle(k)
+            labels = without_fragments(self.finest, self._walks.labels(attempt, k), k)
+            found = Found(labels, self._walks.embedding(attempt))
+        elif split.count < k:
+            found = self._divided(self._lifted(split), split.count, k)
+        else:
+            found = Found(self._merged(self._lifted(split), split.count, k), self.plain)
+        return found._replace(labels=self._large_enough(found.labels, k))
+
+    def _split_for(self, k: int) -> Split | None:
+        """The split to return, merge or divide for k clusters, if the plain walk shows one."""
+        if split := self._at_least(self.survey, k):
+            return split
+        self.look_beyond(k)
+        if split := self._at_least(self.survey, k):
+            return split
+        if (split := self.survey.splits.get(k)) and self.stands_out(split):
+            return split
+        clear = [count for count, split in self.survey.splits.items() if split.clear]
+        if split := self._at_least(self.excess_survey, k):
+            return split
+        return self.survey.splits[max(clear)] if clear else None
+
+    def look_beyond(self, k: int) -> None:
+        """Survey more than k eigenvectors, if crumbs' or a mesh's may precede those of clusters."""
+        plain, walks = self.plain, self._walks
+        if self._whole or len(plain.values) < max(k, 2) or plain.values[1] > BOTTLENECK:
             return
-        least = self.first.regularization / self._mean_degree
-        if not self._ragged:
-            least = float(self.embedding(self.first).values[:k].max()) / STEP
-        for power in range(RETRIES, -1, -1):
-            if STEP**-power > 2 * least:
-                yield self.first._replace(regularization=self._mean_degree * STEP**-power)
+        if fits_host(plain.level) or not (walks.ragged or walks.is_sound(walks.plain, k)):
+            self.widen(max(WIDE, k + WIDE // 2))
 
-    def labels(self, attempt: Attempt, k: int) -> Array:
+    def _at_least(self, surveyed: Survey, k: int) -> Split | None:
+        """The coarsest clear split into k or more sets, or else a likely one into exactly k."""
+        if clear := [
+            count for count, split in surveyed.splits.items() if split.clear and count >= k
+        ]:
+            return surveyed.splits[min(clear)]
+        if (split := surveyed.splits.get(k)) and split.follows_gap and split.strength >= LIKELY:
+            # In a social graph, some whisker or other often leaks a little less than the next.
+            even = split.sizes.min() >= SIZEABLE * split.sizes.max()
+            return split if even or not self._walks.ragged else None
+        return None
+
+    def _lifted(self, split: Split) -> Array:
+        """The split's labels on the finest level."""
         report("Assigning")
-        embedding, backend = self.embedding(attempt), self._levels[0].backend
-        labels = self._best_assignment(embedding, k)
-        if attempt.regularization:
-            labels = without_fragments(embedding.level, labels, k)
-        if embedding.places is not None:
-            labels = backend.asarray(labels[embedding.places])
-        labels = self._levels.refined(labels, k, attempt.depth)
-        if self._ragged:
-            return regrouped(self._levels[0], labels, k) if self._specks(attempt, k) else labels
-        if attempt.regularization or not self._specks(self.first, k):
-            return labels
-        return evened(self._levels, labels, k)
+        levels, labels, count = self._walks.levels, split.labels, split.count
+        if count < len(split.table):
+            labels = levels.improved(split.embedding.level, labels, count)
+        if self._walks.ragged and split.worst > LEAKING:
+            labels = vote(split.embedding.level, labels, count)[0]
+        labels = split.embedding.restored(labels, self.finest.backend)
+        if split.embedding.level.n < self.finest.n:
+            labels = levels.refined(labels, count, self._walks.plain.depth)
+        return without_fragments(self.finest, labels, count)
 
-    def _best_assignment(self, embedding: Embedding, k: int) -> Array:
-        """k-means, then refinement. A small level can afford to refine every run of k-means."""
-        level, index = embedding.level, embedding.level.matrix.indices.dtype
-        points, squares = directions(embedding.leading(k))
-        sample = draw_sample(points, squares, level.degree, level.keys, k)
-        runs = fit_centres(sample, k, self._settings.seed)
-        starts = [assign(points, run, index) for run in (runs if fits_host(level) else runs[:1])]
-        entries = level.matrix.n_entries
-        if self._mesh and self._levels.is_thin(level.totals(starts[0], k)):
-            found = concurrently(lambda labels: search(level, labels, k), starts, entries)
-            return min(found, key=lambda each: each[1].normalized_cut)[0]
-        found = concurrently(lambda labels: vote(level, labels, k), starts, entries)
-        return max(found, key=lambda each: Model.of(each[1], entries).likelihood)[0]
+    def _merged(self, labels: Array, count: int, k: int) -> Array:
+        """The sets merged whole into k clusters."""
+        if count == k:
+            return labels
+        sets = Quotient(self.finest, labels, count)
+        whole = sets.as_level()
+        while len(sets) > k:
+            sets.absorb(sets.leakiest())
+        table = Pyramid(whole).improved(whole, sets.table.astype(np.int32), k)
+        return relabelled(labels, without_fragments(whole, table, k))
+
+    def _divided(self, labels: Array, count: int, k: int) -> Found:
+        """k clusters, each within one of the sets."""
+        masks = [labels == c for c in range(count)]
+        pieces = [Connected(self.finest.within(m), k - count + 1, self._options) for m in masks]
+        if sum(piece.room for piece in pieces) < k:
+            raise self._too_small(k)
+        labels, first, embedding = 0 * labels, 0, self.plain
+        for piece, mask, share in zip(pieces, masks, shares(pieces, k), strict=True):
+            found = piece.clusters(share)
+            labels, first = labels + spread(found.labels + first, mask, 0), first + share
+            embedding = replace(embedding, failure=embedding.failure or found.embedding.failure)
+        return Found(labels, embedding)
+
+    def _large_enough(self, labels: Array, k: int) -> Array:
+        """Clusters under ``min_size`` join a neighbour, and halving the largest makes up the k."""
+        if (least := self._options.min_size) is None:
+            return labels
+        level, xp, sets = self.finest, self.finest.backend.xp, Quotient(self.finest, labels, k)
+        while sets.sizes.min() < least:
+            sets.absorb(int(np.argmin(sets.sizes)))
+        labels = relabelled(labels, sets.table)
+        for count in range(len(sets), k):
+            mask = labels == int(np.argmax(np.bincount(to_host(labels))))
+            half = self._half(level.within(mask), least)
+            if half is None:
+                raise self._too_small(k)
+            labels = xp.where(spread(half, mask, 0) == 1, count, labels)
+        return labels
+
+    def _half(self, level: Level, least: int) -> Array | None:
+        """Two connected sides of ``least`` vertices each, along one of the first eigenvectors."""
+        if level.n < 2 * least:
+            return None
+        tau = float(level.backend.xp.mean(level.degree))
+        size = level.n * (level.n // least // 2) // (level.n // least)
+        for regularization in (0.0, tau):
+            embedding = embed(level, 2, regularization, self._options.settings)
+            ranks = np.argsort(np.argsort(to_host(embedding.vectors)[:, 1], stable=True))
+            for side in (ranks < size, ranks >= level.n - size):
+                own = embedding.level.backend.asarray(side, embedding.level.matrix.indices.dtype)
+                own = without_fragments(embedding.level, own, 2)
+                if np.bincount(to_host(own)).min() >= least:
+                    return embedding.restored(own, level.backend)
+        return None
+
+    def _too_small(self, k: int) -> InputError:
+        return InputError(
+            f"No {k:,} connected clusters of at least {self._options.min_size:,} vertices were "
+            f"found among {self.finest.n:,}. Lower min_size, or ask for fewer."
+        )

@@ -1,4 +1,4 @@
-"""How many clusters the eigenvalues point to."""
+"""The evidence for each number of clusters."""
 
 from dataclasses import dataclass
 
@@ -8,53 +8,61 @@ from ..graph.frozen import Frozen
 
 LOOKAHEAD = 8
 """A gap is compared with the spread of this many eigenvalues after it."""
-MARGIN = 1.5
-"""How far a ratio must exceed that of a path or a ring, which have no clusters, to be clear."""
 LEAST_CROWD = 0.06
-"""A smaller gap in μ counts by its ratio alone. Noise crowds far from 0, whereas a lattice repeats
-its small values, and a step between those would pass for a gap before a crowd."""
-ZERO = 1e-300
+"""That spread counts as at least this. Noise crowds far from 0, whereas a lattice repeats its small
+values, and a step between those would pass for a gap before a crowd."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Eigengap(Frozen):
-    """The evidence for each number of clusters: how sharply the eigenvalues fall after it."""
+    """How well the graph falls into each number of clusters that ``k="auto"`` looked at."""
 
+    k: int
+    """The number that was chosen."""
     candidates: np.ndarray
     strengths: np.ndarray
-    """For each candidate. Graphs without clusters stay under 1."""
+    """For each candidate j: the normalized Laplacian's eigenvalue μⱼ₊₁, over 2.5 times the worst
+    conductance of the j clusters. From 1 they are clear."""
+    conductances: np.ndarray
+    """For each candidate: that worst conductance."""
 
     @property
-    def k(self) -> int:
-        """The strongest candidate, and of equals the smallest."""
-        return int(self.candidates[np.argmax(np.round(self.strengths, 6))])
+    def levels(self) -> np.ndarray:
+        """The clear numbers of clusters, from the coarsest to the finest."""
+        return self.candidates[self.strengths >= 1]
 
     @property
     def clear(self) -> bool:
-        return bool(self.strengths.max() >= 1)
+        """Whether the chosen number is clear."""
+        return self.k in self.levels
 
     def __repr__(self) -> str:
-        best = np.argsort(-np.round(self.strengths, 6), stable=True)[:3]
-        listed = ", ".join(f"k={self.candidates[i]}: {self.strengths[i]:.3g}" for i in best)
-        verdict = "clear" if self.clear else "not clear"
-        return f"{verdict} (strength of the eigengap at {listed}; clear from 1)"
+        if self.clear:
+            verdict = f"{self.k:,} is clear"
+        else:
+            verdict = f"{self.k:,} is not clear" + ("" if self.k == 1 else ", but the best guess")
+        clear = self.strengths >= 1
+        lines = [
+            f"{count:,} clear clusters: "
+            + (f"at most {_percent(worst)} of" if worst else "none of")
+            + " any one's edge weight leaves it"
+            for count, worst in zip(self.levels.tolist(), self.conductances[clear], strict=True)
+        ]
+        return ("\n" + " " * 18).join([verdict, *lines])
 
 
-def eigengap(values: np.ndarray, components: int, complete: bool) -> Eigengap:
-    """The evidence in the rising μ of a graph's components. ``complete`` says that these are all.
+def _percent(share: float) -> str:
+    return f"{max(100 * share, 0.001):.2g}%"
 
-    Well-separated clusters show as a large ratio between two successive values, and noisy ones as
-    a gap before the crowd of values that noise makes. The stronger sign counts.
+
+def gaps_before_crowds(values: np.ndarray, complete: bool) -> dict[int, float]:
+    """For each j, the gap after the j-th of these rising μ, over the spread of those that follow.
+
+    Clusters too leaky to be clear still show as a gap before the crowd of values that noise makes,
+    and then score over 1. ``complete`` says that there are no further values.
     """
-    last = len(values) // 2 if complete else len(values) - LOOKAHEAD
-    ks = np.arange(max(2, components), last + 1)
-    if len(ks) == 0:
-        return Eigengap(np.array([max(2, components)]), np.array([float(components > 1)]))
-    values = np.maximum(values - values[0], ZERO)
+    ks = np.arange(2, (len(values) // 2 if complete else len(values) - LOOKAHEAD) + 1)
     below, above = values[ks - 1], values[ks]
-    featureless = np.minimum((ks + components) / np.maximum(ks - components, 1), 2.0) ** 2
-    by_ratio = np.log(above / below) / np.log(MARGIN * featureless)
     crowd = values[np.minimum(ks + LOOKAHEAD - 1, len(values) - 1)] - above
-    by_gap = (above - below) / np.maximum(crowd, np.maximum(above / LOOKAHEAD, LEAST_CROWD))
-    # Components always make an infinite ratio. They are clear, but clusters in them may be clearer.
-    return Eigengap(ks, np.maximum(np.where(ks == components, 1.0, by_ratio), by_gap))
+    scores = (above - below) / np.maximum(crowd, np.maximum(above / LOOKAHEAD, LEAST_CROWD))
+    return dict(zip(ks.tolist(), np.round(scores, 6).tolist(), strict=True))

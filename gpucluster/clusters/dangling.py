@@ -1,4 +1,4 @@
-"""Signs that dangling trees or specks would use up the k: in the graph, and in its eigenvectors."""
+"""Signs of a long tail of dangling trees or small sets: in the graph, and in its eigenvectors."""
 
 import numpy as np
 
@@ -6,18 +6,17 @@ from ..backend import to_host
 from ..graph.rows import row_sums
 from .embedding import Embedding
 from .levels import Level
+from .quotient import CORE_DEGREE, TREE_DEGREE
 
 FRINGE = 0.02
 """The least share of a ragged graph's vertices that have few neighbours. kNN graphs have none."""
 UNEVEN = 0.75
 """From this standard deviation of the row lengths, over their mean, a graph has hubs. Meshes, roads
 and power grids stay under it."""
-SPECK = 0.02
-"""An eigenvector marks a speck if it lives on less than this share of volume / k."""
+LOCALIZED = 0.02
+"""An eigenvector is localized if it lives on less than this share of the vertices / k."""
 ON_TREES = 0.3
 """An eigenvector marks a dangling tree if this share of it lies on trees, by its mean degree."""
-TREE_DEGREE, CORE_DEGREE = 2.0, 3.2
-"""The mean number of neighbours in a tree, and the least in a graph that trees stand out from."""
 FEW_ENTRIES = 2
 """Weights are heavy-tailed if they are in effect on no more entries than this, for each vertex."""
 LEFT = 0.25
@@ -48,14 +47,18 @@ def is_ragged(level: Level) -> bool:
     return bool(fringe >= FRINGE and (not level.geometric or squares > (1 + UNEVEN**2) * mean**2))
 
 
-def speck_share(embedding: Embedding, k: int) -> float:
-    """The share of the k leading eigenvectors that mark specks.
+def localized_share(embedding: Embedding, k: int) -> float:
+    """The share of the k leading eigenvectors that are localized, by their participation ratio.
 
-    A vector of unit norm that is even on a share s of the volume has a fourth moment of 1/s.
+    A vector of unit norm that is even on a share s of the volume has a fourth moment of 1/s. The
+    mean degree where it lives turns that volume into a number of vertices.
     """
-    xp = embedding.level.backend.xp
+    level, xp = embedding.level, embedding.level.backend.xp
     squares = xp.square(xp.clip(embedding.leading(k), -1e6, 1e6))
-    return float(np.mean(embedding.mean_of(squares * squares) > k / SPECK))
+    fourths = squares * squares
+    counts = xp.astype(level.counts / xp.sum(level.counts), squares.dtype)
+    shares = to_host(counts @ squares) / embedding.mean_of(fourths)
+    return float(np.mean(shares < LOCALIZED / k))
 
 
 def marks_trees(embedding: Embedding, k: int) -> bool:

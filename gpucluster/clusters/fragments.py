@@ -1,4 +1,4 @@
-"""Small pieces of a cluster that do not touch the rest of it join a cluster that they do touch.
+"""Makes clusters connected: all but the largest piece of each join a cluster that they touch.
 
 Regularised eigenvectors die away along a dangling tree, so its far end is assigned by noise, in
 runs that no move of a single vertex mends.
@@ -9,9 +9,6 @@ import numpy as np
 from ..backend import Array, Csr, int64, kernel, to_host
 from ..graph.components import connected_components
 from .levels import Level
-
-SMALL = 0.05
-"""A fragment has less than this share of the volume of its cluster's largest piece."""
 
 
 @kernel
@@ -46,11 +43,14 @@ def without_fragments(level: Level, labels: Array, k: int) -> Array:
     pieces = connected_components(Csr(matrix.indptr, inner, matrix.weights))
     if pieces.count == k:
         return labels
-    piece, largest = to_host(pieces.labels), np.zeros(k)
-    volumes, cluster = np.bincount(piece, to_host(level.degree)), np.empty(pieces.count, np.int64)
+    piece, cluster = to_host(pieces.labels), np.empty(pieces.count, np.int64)
     cluster[piece] = to_host(labels)
-    np.maximum.at(largest, cluster, volumes)
-    loose = xp.take(backend.asarray(volumes < SMALL * largest[cluster]), pieces.labels)
+    sizes = np.bincount(piece, to_host(level.counts))
+    draws = np.bincount(piece, to_host(level.keys) >> np.uint64(44))  # they break ties
+    order = np.lexsort((-draws, -sizes))
+    fragment = np.ones(pieces.count, bool)
+    fragment[order[np.unique(cluster[order], return_index=True)[1]]] = False
+    loose = xp.take(backend.asarray(fragment), pieces.labels)
     labels, rows = xp.where(loose, -1, labels), xp.nonzero(loose)[0]
     while count := rows.shape[0]:
         found = backend.empty(count, labels.dtype)

@@ -24,7 +24,6 @@ SCORES_AT_ONCE = 2**22
 class Sample:
     rows: np.ndarray
     points: np.ndarray
-    """Of unit length."""
     weights: np.ndarray
 
 
@@ -76,7 +75,7 @@ def fit_centres(sample: Sample, k: int, seed: int) -> list[Centres]:
 
 def _first_centres(sample: Sample, k: int, start: int, seed: int) -> np.ndarray:
     if start == 0 and k <= sample.points.shape[1]:
-        return sample.points[_independent_rows(sample.points, k)]
+        return sample.points[independent_rows(sample.points, k)]
     return sample.points[spread_rows(sample, k, np.random.default_rng([seed % 2**64, start]))]
 
 
@@ -113,11 +112,11 @@ def _anchors(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return anchors
 
 
-def _independent_rows(points: np.ndarray, k: int) -> list[int]:
+def independent_rows(points: np.ndarray, k: int) -> list[int]:
     """Each row is the furthest from the span of those before it, as in a pivoted QR."""
-    left, basis, rows = np.ones(len(points)), np.zeros((k, points.shape[1])), []
+    left, basis, rows = np.vecdot(points, points), np.zeros((k, points.shape[1])), []
     for c in range(k):
-        rows.append(int(np.argmax(np.round(left, 9))))
+        rows.append(int(np.argmax(left >= left.max() - 1e-6 * abs(left.max()))))
         basis[c] = points[rows[-1]] - basis.T @ (basis @ points[rows[-1]])
         basis[c] /= np.linalg.norm(basis[c]) + 1e-300
         left -= (points @ basis[c]) ** 2

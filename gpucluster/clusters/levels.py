@@ -6,13 +6,15 @@ import numpy as np
 
 from ..backend import CPU, Array, Backend, Csr, backend_of, int64, kernel, to_host
 from ..graph.layout import Layout
-from ..graph.rows import group_sums, induced, positions, row_lengths
+from ..graph.rows import group_sums, induced, positions, row_lengths, row_sums
 from ..graph.totals import Totals, totals
 from ..spectral.aggregation import aggregate
 from ..spectral.problem import Problem
 
 FORGETFUL = 0.5
 """Regularised by this share of the mean degree, even a walk on a mesh needs no multigrid."""
+ROUNDING = 1e-8
+"""A degree that exceeds its row's sum by less than this share does so by rounding alone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +57,32 @@ class Level:
     def totals(self, labels: Array, k: int) -> Totals:
         return totals(self.matrix, self.degree, labels, k)
 
-    def coarser(self, labels: Array | None = None) -> tuple["Level", Array]:
-        """The next level, and the vertex there of each one here. Unequal labels stay apart."""
+    def within(self, mask: Array) -> "Level":
+        """The subgraph on a connected set, whose degrees no longer count the edges that leave."""
+        xp = self.backend.xp
+        rows = xp.astype(xp.nonzero(mask)[0], self.matrix.indices.dtype)
+        inside = xp.maximum(self.degree - row_sums(self.matrix), 0.0)
+        inside = xp.where(inside > ROUNDING * self.degree, inside, 0.0)
+        inside, keys, counts, ends = (
+            xp.take(values, rows) for values in (inside, self.keys, self.counts, self.ends)
+        )
+        matrix = induced(self.matrix, rows)
+        degree = row_sums(matrix) + inside if rows.shape[0] > 1 else xp.take(self.degree, rows)
+        return Level(matrix, degree, keys, counts, ends, self.geometric)
+
+    def coarser(
+        self, labels: Array | None = None, alone: Array | None = None
+    ) -> tuple["Level", Array]:
+        """The next level, and the vertex there of each one here.
+
+        Unequal labels stay apart, and the vertices of the mask ``alone`` merge with none.
+        """
         backend, ties = self.backend, None
         if labels is not None:
             ties = backend.empty(self.matrix.n_entries, backend.xp.float64)
             _inner_weights(self.n, *self.matrix, labels, ties)
-        step = aggregate(self.problem(), backend.zeros(self.n, backend.xp.bool), ties)
+        alone = backend.zeros(self.n, backend.xp.bool) if alone is None else alone
+        step = aggregate(self.problem(), alone, ties)
         coarse = step.coarse
         matrix = coarse.matrix._replace(weights=_rounded(coarse.matrix.weights))
         counts, ends = (group_sums(step.groups, values) for values in (self.counts, self.ends))

@@ -14,11 +14,14 @@ THIN, SHORT_ROWS = 0.2, 40
 """Searches serve up to this share of cut weight and this mean row length; votes serve beyond."""
 LONG_ROWS = 60
 """A coarse level with longer rows is passed over: a search costs their square, and gains little."""
+CROWDED, STALLED = 3, 0.7
+"""In a mesh, a vertex with this many times the mean number of neighbours is not merged, unless the
+level would then keep this share of its vertices. Merging would blur the edge of a dense set."""
 
 
 class Pyramid:
-    def __init__(self, finest: Level) -> None:
-        self._levels = [finest]
+    def __init__(self, finest: Level, *, mesh: bool = False) -> None:
+        self._levels, self._mesh = [finest], mesh
         self._parents: list[Array] = []
         """For each level but the last, the vertex on the next one of each of its own."""
 
@@ -29,16 +32,30 @@ class Pyramid:
         """Whether the level at this depth, which is built if need be, has room for k clusters."""
         if depth == len(self._levels) and self._levels[-1].n > LEAST_PER_CLUSTER * k:
             report("Coarsening")
-            level, parents = self._levels[-1].coarser()
+            level, parents = self._coarser(self._levels[-1])
             self._levels.append(level)
             self._parents.append(parents)
         return depth < len(self._levels) and self[depth].n >= LEAST_PER_CLUSTER * k
+
+    def _coarser(self, level: Level) -> tuple[Level, Array]:
+        if self._mesh:
+            usual = self[0].matrix.n_entries / self[0].n
+            coarse, parents = level.coarser(alone=level.ends > CROWDED * usual * level.counts)
+            if coarse.n < STALLED * level.n:
+                return coarse, parents
+        return level.coarser()
 
     def is_thin(self, sums: Totals) -> bool:
         """Whether the boundaries of clusters with these totals are for searches to refine."""
         if not self[0].geometric or self[0].matrix.n_entries > SHORT_ROWS * self[0].n:
             return False
         return bool(sums.cuts.sum() < (THIN - 1e-9) * sums.volumes.sum())
+
+    def improved(self, level: Level, labels: Array, k: int) -> Array:
+        """Labels of one level after refinement, if that lowers their normalized cut."""
+        sums = level.totals(labels, k)
+        moved, found = (search if self.is_thin(sums) else vote)(level, labels, k)
+        return moved if found.normalized_cut < sums.normalized_cut * (1 - 1e-9) else labels
 
     def refined(self, labels: Array, k: int, start: int, floors: np.ndarray | None = None) -> Array:
         """Labels carried from the depth ``start`` to the finest level, and improved on each.

@@ -83,7 +83,7 @@ class Clustering(ResultWithCrossing):
         names = "k", "cluster_names", "sizes", "volumes", "conductances", "eigenvalues"
         gap = self.eigengap
         eigengap = gap and {
-            name: getattr(gap, name) for name in ("clear", "candidates", "strengths")
+            name: getattr(gap, name) for name in ("clear", "levels", "candidates", "strengths")
         }
         return {name: getattr(self, name) for name in names} | {"eigengap": eigengap}
 

@@ -66,11 +66,13 @@ def solve(
     tol: float,
     spare: int = SPARE,
     polish: bool = True,
+    floor: float = ROUNDING,
 ) -> Solution:
     """The ``count`` lowest eigenpairs, each with a residual under ``tol`` times its μ.
 
     Each μ is also within an estimated tol²/10 of the truth, which takes ``spare`` further vectors
     to judge. Without ``polish`` only that is asked, and the vectors may be float32.
+    A residual under ``floor`` is always enough, so values of μ that small are not told apart.
     ``settings.tol`` overrides ``tol``. A :class:`ConvergenceError` carries the last ``Solution``.
     """
     width = min(block_width(count + spare), problem.n_modes)
@@ -80,7 +82,7 @@ def solve(
         block = replace(block, vectors=problem.backend.asarray(np.ascontiguousarray(block.vectors)))
         return Solution(_leading(block, count), block, 0)
     tol = settings.tol or (min(tol, SMALL_TOL) if problem.n <= DENSE else tol)
-    run = _Run(problem, count, tol, settings.budget, settings.seed)
+    run = _Run(problem, count, tol, settings.budget, settings.seed, floor)
     return run.power(width) if settings.solver == "power" else run.lobpcg(width, polish)
 
 
@@ -103,9 +105,11 @@ def _steps(problem: Problem, hierarchy: Hierarchy | None, start: Array) -> Itera
 class _Run:
     """One solve and its budget."""
 
-    def __init__(self, problem: Problem, count: int, tol: float, budget: int, seed: int) -> None:
+    def __init__(
+        self, problem: Problem, count: int, tol: float, budget: int, seed: int, floor: float
+    ) -> None:
         self.problem, self.count, self.tol, self.budget = problem, count, tol, budget
-        self.seed, self.iterations = seed, 0
+        self.seed, self.floor, self.iterations = seed, floor, 0
         self.accuracy = tol**2 / 10
         self.rough = max(self.accuracy, SINGLE_ACCURACY)
         self.stalled = False
@@ -169,7 +173,7 @@ class _Run:
         """A start that is all but settled, if the graph is bipartite."""
         if (side := folded(self.problem, 5 * width)) is None:
             return None
-        run = _Run(side, self.count, self.tol, self.budget - self.iterations, self.seed)
+        run = _Run(side, self.count, self.tol, self.budget - self.iterations, self.seed, self.floor)
         steps = wide_gap_steps(side, random_start(side, width, side.backend.xp.float32))
         try:  # its μ is about twice the whole graph's, and its relative errors half
             block = run._settle(steps, self.rough / 2, 2 * NARROW * self.problem.scale)
@@ -242,7 +246,7 @@ class _Run:
         self, steps: Iterator[Modes], accuracy: float | None, tol: float | None
     ) -> Iterator[tuple[Modes, float]]:
         """Each estimate with its shortfall, until one has none or the budget is spent."""
-        scale, previous, first = self.problem.scale, None, 0.0
+        scale, previous, first = self.problem.scale * (self.floor / ROUNDING), None, 0.0
         for modes in steps:
             shortfall = 0.0
             if accuracy is not None:

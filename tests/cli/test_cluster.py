@@ -42,10 +42,18 @@ def test_cluster_writes_a_row_for_every_vertex(more):
 
 
 def test_auto_shows_its_evidence():
-    assert "clear (strength of the eigengap at k=6" in run("cluster g.csv -k auto").stdout
+    printed = run("cluster g.csv -k auto").stdout
+    assert "6 is clear" in printed
+    assert "6 clear clusters: at most 9.1% of any one's edge weight leaves it" in printed
     evidence = answer("cluster g.csv -k auto")["eigengap"]
     strengths = dict(zip(evidence["candidates"], evidence["strengths"], strict=True))
     assert evidence["clear"] and max(strengths, key=strengths.get) == 6
+
+
+def test_the_limits_have_flags():
+    assert answer("cluster g.csv -k auto --min-k 7")["k"] >= 7
+    assert answer("cluster g.csv -k auto --max-k 5")["k"] <= 5
+    assert answer("cluster g.csv -k auto --min-size 2")["sizes"] == [5] * 6 + [2]
 
 
 def test_regularization_can_be_set():
@@ -57,6 +65,7 @@ def test_regularization_can_be_set():
     [
         ("-k six", "-k must be a whole number or auto"),
         ("-k 0", "at least 1"),
+        ("-k 3 --max-k 5", "needs k to be 'auto'"),
         ("-k 33", "33 clusters need"),
         ("-k 2 --regularization much", "--regularization must be a number"),
     ],

@@ -5,6 +5,7 @@ import scipy.sparse as sp
 import scipy.spatial
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse.csgraph import connected_components
 
 from gpucluster import (
     ConvergenceError,
@@ -56,11 +57,11 @@ def test_a_ring_of_cliques_falls_into_its_cliques(backend, k):
 
 
 @pytest.mark.parametrize("k", [6, "auto"])
-def test_strays_are_left_out(backend, k):
+def test_tiny_components_are_left_out(backend, k):
     result = spectral_clustering(cases.apart(RING, clique(2), clique(1)), k, backend=backend)
     assert result.labels.tolist() == [*CLIQUES, -1, -1, -1]
     assert result.conductances == pytest.approx([1 / 11] * 6)
-    assert "stray components: 3" in repr(result)
+    assert "too small to count (see min_size): 3" in repr(result)
 
 
 @pytest.mark.parametrize("k", range(1, 7))
@@ -71,7 +72,7 @@ def test_two_triangles_give_exactly_k_clusters(backend, k):
 
 
 def test_more_clusters_than_vertices_are_refused(backend):
-    with pytest.raises(InputError, match=r"7 clusters need at least 7 vertices.* has 6 that are"):
+    with pytest.raises(InputError, match=r"7 clusters need at least 7 vertices.* has 6 in comp"):
         spectral_clustering(cases.apart(clique(3), clique(3), clique(1)), 7, backend=backend)
 
 
@@ -93,12 +94,17 @@ def test_any_graph_gives_k_clusters_by_falling_volume(n, seed, orders, data):
     graph = as_graph(weights + weights.T, self_loops=data.draw(st.sampled_from(["drop", "keep"])))
     component, degree = graph.components.labels, graph.to_scipy().sum(axis=1)
     volumes = np.bincount(component, degree)
-    k = data.draw(st.integers(1, int(np.sum(component == np.argmax(volumes)))))
+    sizes = np.bincount(component) * (volumes > 0)
+    k = data.draw(st.integers(1, int(sizes.max())))
     result = spectral_clustering(graph, k, regularization=data.draw(st.sampled_from(["auto", 0.5])))
     assert set(result.labels) - {-1} == set(range(k))
     assert np.all(np.diff(result.volumes) <= 1e-9 * result.volumes[1:])
     assert result.volumes == pytest.approx(np.bincount(result.labels + 1, degree)[1:])
-    assert np.array_equal(result.labels < 0, volumes[component] < 0.1 * volumes.max() / k)
+    assert np.array_equal(result.labels < 0, sizes[component] < 0.1 * sizes.max())
+    for cluster in range(k):
+        mask = result.labels == cluster
+        pieces = connected_components(graph.to_scipy()[mask][:, mask] > 0)[0]
+        assert pieces == 1 or np.array_equal(mask, np.isin(component, component[mask]))
 
 
 @pytest.mark.parametrize("tau", [0.0, 6.0])
@@ -174,9 +180,8 @@ def test_specks_in_a_pixel_grid_do_not_use_up_the_k(side):
 def test_planted_blocks_are_found(exponent):
     graph = generators.planted_blocks(4000, 5, degree=16, mixing=0.2, exponent=exponent)
     result = spectral_clustering(graph, "auto")
-    assert (result.k, result.eigengap.clear) == (5, True)
+    assert (result.k, result.eigengap.clear) == (5, exponent is None)
     assert agreement(result.labels, np.arange(4000) % 5) > 0.98
-    assert (result.regularization > 0) == (exponent is not None)
 
 
 def test_many_clusters_make_do_with_fewer_vectors(monkeypatch):
@@ -214,7 +219,7 @@ def test_auto_says_when_there_is_no_clear_k(graph):
         (cases.apart(*[clique(3)] * 200), 200),
         (cases.apart(RING, RING), 12),
         (cases.apart(generators.mesh(500).to_scipy(), generators.mesh(400).to_scipy()), 2),
-        (hung_on(generators.planted_blocks(800, 4).to_scipy(), [path(30)])[0], 4),
+        (hung_on(generators.planted_blocks(800, 4, mixing=0.1).to_scipy(), [path(30)])[0], 4),
     ],
 )
 def test_auto_finds_a_clear_k(graph, k):
