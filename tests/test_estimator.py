@@ -9,7 +9,7 @@ pytest.importorskip("sklearn")
 
 from sklearn import cluster, datasets
 from sklearn.metrics import adjusted_mutual_info_score as ami
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.metrics.pairwise import cosine_similarity, rbf_kernel
 from sklearn.neighbors import kneighbors_graph
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -91,11 +91,58 @@ def test_points_on_a_gpu_give_labels_there(gpu_backend, device):
     assert ami(MOONS[1], device.to_host(labels)) == 1
 
 
-def test_a_stray_point_takes_its_nearest_neighbours_label():
+def test_an_outlying_point_takes_its_nearest_neighbours_label():
     points = [[0.0], [0.1], [0.2], [9.0], [9.1], [9.2], [1e3]]
     fitted = SpectralClustering(2).fit(points)
-    assert fitted.clustering_.labels[-1] == -1
+    assert np.array_equal(fitted.clustering_.labels, fitted.labels_)
+    assert fitted.clustering_.sizes.tolist() == np.bincount(fitted.labels_).tolist()
+    assert fitted.clustering_.notes == (
+        "outlying points that took the label of the nearest clustered one: 1",
+    )
     assert ami(fitted.labels_, [0, 0, 0, 1, 1, 1, 1]) == 1
+
+
+@pytest.mark.parametrize("affinity", ["rbf", "nearest_neighbors"])
+@pytest.mark.parametrize(
+    ("sizes", "apart"),
+    [([1000, 40], 20), ([300, 60], 60), ([400, 400, 40], 12), ([600, 300, 100, 20], 20)],
+)
+def test_uneven_blobs_are_found(affinity, sizes, apart):
+    centres = apart * np.array([[0, 0], [1, 0], [0, 1], [1, 1]])[: len(sizes)]
+    points, truth = datasets.make_blobs(sizes, centers=centres, random_state=1)
+    labels = SpectralClustering(len(sizes), affinity=affinity).fit_predict(points)
+    assert ami(truth, labels) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("apart", [12, 60])
+def test_a_few_far_points_are_a_better_cluster_than_half_a_blob(apart):
+    points, truth = datasets.make_blobs([400, 6], centers=[[0, 0], [apart, 0]], random_state=0)
+    assert ami(truth, SpectralClustering(2).fit_predict(points)) == pytest.approx(1)
+    assert SpectralClustering(2, min_size=20).fit(points).clustering_.sizes.min() >= 20
+
+
+@pytest.mark.parametrize("affinity", ["cosine", "precomputed"])
+def test_negative_similarities_count_as_0(affinity):
+    points, truth = datasets.make_blobs(90, centers=[[5, 0], [-3, 4], [-3, -4]], random_state=0)
+    cosines = cosine_similarity(points) - np.eye(90)
+    with pytest.warns(UserWarning, match="negative for some pairs"):
+        fitted = SpectralClustering(3, affinity=affinity).fit(
+            points if affinity == "cosine" else cosines
+        )
+    np.testing.assert_allclose(fitted.affinity_matrix_.toarray(), cosines.clip(0), atol=1e-12)
+    assert ami(truth, fitted.labels_) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_an_asymmetric_affinity_is_averaged(form):
+    rng = np.random.default_rng(0)
+    weights = rng.random((20, 20)) * (rng.random((20, 20)) < 0.5) * (1 - np.eye(20))
+    found = SpectralClustering(2, affinity="precomputed").fit(form(weights)).affinity_matrix_
+    np.testing.assert_allclose(found.toarray(), (weights + weights.T) / 2)
+
+
+def test_a_kernel_does_not_need_neighbours():
+    assert ami(MOONS[1], SpectralClustering(2, gamma=30, n_neighbors=1).fit_predict(MOONS[0])) == 1
 
 
 def test_takes_a_graph():
@@ -107,10 +154,9 @@ def test_takes_a_graph():
     ("options", "message"),
     [
         ({"affinity": "knn"}, "affinity must"),
-        ({"n_neighbors": 1}, "counts the point itself"),
+        ({"n_neighbors": 1, **NEIGHBOURS}, "counts the point itself"),
         ({"n_clusters": 0}, "k must"),
         ({"gamma": 1e12}, "Lower gamma"),
-        ({"affinity": "linear"}, "negative"),
         ({"affinity": "precomputed"}, "square"),
     ],
 )

@@ -20,7 +20,7 @@ from .pyramid import Pyramid
 from .quotient import Quotient, relabelled
 from .regularized import BOTTLENECK, Regularized
 from .sharing import shares
-from .survey import Split, Survey, survey
+from .survey import CLEAR, Split, Survey, survey
 from .votes import vote
 
 WIDE = 32
@@ -103,12 +103,17 @@ class Connected:
         return survey(embedding, self._options.min_size, Pyramid(level).improved, whole=True)
 
     def stands_out(self, split: Split) -> bool:
-        """Whether a split cuts tight sets off a rest that has no bottleneck nearly as narrow.
+        """Whether a split leaves no bottleneck nearly as narrow as its own.
 
-        Cliques on a mesh do. They are not clear, since a mesh has low eigenvalues of its own.
+        Cliques on a mesh do, and so do clusters with long trees on them. They are not clear, since
+        meshes and trees have many low eigenvalues of their own.
         """
         finer = self.survey.splits.get(split.count + 1)
-        if finer is None or finer.worst < max(JUMP * split.worst, MESH * finer.next_value):
+        if finer is None:
+            return False
+        if split.crumbs and finer.worst >= max(BOTTLENECK, CLEAR * split.doubt * split.worst):
+            return True
+        if finer.worst < max(JUMP * split.worst, MESH * finer.next_value):
             return False
         if split not in self._standing:
             smaller = np.argsort(split.sizes, stable=True)[:-1].tolist()
@@ -170,17 +175,28 @@ class Connected:
 
     def _split_for(self, k: int) -> Split | None:
         """The split to return, merge or divide for k clusters, if the plain walk shows one."""
-        if split := self._at_least(self.survey, k):
+        if split := self._shown(k):
             return split
         self.look_beyond(k)
-        if split := self._at_least(self.survey, k):
+        if split := self._shown(k) or self._likely(self.excess_survey, k):
             return split
         if (split := self.survey.splits.get(k)) and self.stands_out(split):
             return split
-        clear = [count for count, split in self.survey.splits.items() if split.clear]
-        if split := self._at_least(self.excess_survey, k):
-            return split
-        return self.survey.splits[max(clear)] if clear else None
+        splits = *self.survey.splits.values(), *self.excess_survey.splits.values()
+        return max((s for s in splits if s.clear), key=lambda split: split.count, default=None)
+
+    def _shown(self, k: int) -> Split | None:
+        split = self.survey.coarsest_clear(k) or self.excess_survey.coarsest_clear(k)
+        return split or self._likely(self.survey, k)
+
+    def _likely(self, surveyed: Survey, k: int) -> Split | None:
+        """Exactly k sets before a gap in the eigenvalues, which leak too much to be clear."""
+        split = surveyed.splits.get(k)
+        if split is None or not split.follows_gap or split.strength < LIKELY:
+            return None
+        # In a social graph, some whisker or other often leaks a little less than the next.
+        even = split.sizes.min() >= SIZEABLE * split.sizes.max()
+        return split if even or not self._walks.ragged else None
 
     def look_beyond(self, k: int) -> None:
         """Survey more than k eigenvectors, if crumbs' or a mesh's may precede those of clusters."""
@@ -189,18 +205,6 @@ class Connected:
             return
         if fits_host(plain.level) or not (walks.ragged or walks.is_sound(walks.plain, k)):
             self.widen(max(WIDE, k + WIDE // 2))
-
-    def _at_least(self, surveyed: Survey, k: int) -> Split | None:
-        """The coarsest clear split into k or more sets, or else a likely one into exactly k."""
-        if clear := [
-            count for count, split in surveyed.splits.items() if split.clear and count >= k
-        ]:
-            return surveyed.splits[min(clear)]
-        if (split := surveyed.splits.get(k)) and split.follows_gap and split.strength >= LIKELY:
-            # In a social graph, some whisker or other often leaks a little less than the next.
-            even = split.sizes.min() >= SIZEABLE * split.sizes.max()
-            return split if even or not self._walks.ragged else None
-        return None
 
     def _lifted(self, split: Split) -> Array:
         """The split's labels on the finest level."""

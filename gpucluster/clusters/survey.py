@@ -99,6 +99,11 @@ class Survey:
     unfinished: bool = False
     """Whether the last eigenvectors still marked well-separated sets, so that more may follow."""
 
+    def coarsest_clear(self, fewest: int) -> Split | None:
+        """The clear split into the fewest sets, but at least this many."""
+        counts = [count for count, split in self.splits.items() if split.clear and count >= fewest]
+        return self.splits[min(counts)] if counts else None
+
 
 def survey(
     embedding: Embedding,

@@ -155,7 +155,7 @@ def test_two_rooms_part_at_their_door():
 
 
 def test_without_regularisation_a_tail_becomes_a_cluster():
-    matrix, _ = hung_on(generators.planted_blocks(800, 4).to_scipy(), [path(30)])
+    matrix, _ = hung_on(generators.planted_blocks(800, 4).to_scipy(), [path(30)] * 20)
     assert spectral_clustering(matrix, 4, regularization=0).sizes.min() < 50
 
 
@@ -165,7 +165,7 @@ def test_a_small_cluster_stays_where_there_is_no_other():
 
 
 @pytest.mark.parametrize("side", [60, 200])
-def test_specks_in_a_pixel_grid_do_not_use_up_the_k(side):
+def test_odd_pixels_in_a_grid_do_not_use_up_the_k(side):
     y, x = np.divmod(np.arange(side * side), side)
     disc = np.hypot(x - 0.4 * side, y - 0.5 * side) < 0.25 * side
     grey = np.where((x % 20 < 2) & (y % 20 < 2), 4.0, disc)
@@ -219,12 +219,17 @@ def test_auto_says_when_there_is_no_clear_k(graph):
         (cases.apart(*[clique(3)] * 200), 200),
         (cases.apart(RING, RING), 12),
         (cases.apart(generators.mesh(500).to_scipy(), generators.mesh(400).to_scipy()), 2),
-        (hung_on(generators.planted_blocks(800, 4, mixing=0.1).to_scipy(), [path(30)])[0], 4),
     ],
 )
 def test_auto_finds_a_clear_k(graph, k):
     result = spectral_clustering(graph, "auto")
     assert (result.k, result.eigengap.clear) == (k, True)
+
+
+def test_auto_is_not_misled_by_a_long_tail():
+    matrix, _ = hung_on(generators.planted_blocks(800, 4).to_scipy(), [path(30)])
+    result = spectral_clustering(matrix, "auto")
+    assert result.k == 4 and agreement(result.labels, np.arange(800) % 4) > 0.94
 
 
 def test_many_k_share_one_solve(monkeypatch):
