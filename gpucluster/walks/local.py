@@ -27,6 +27,8 @@ from .search import CLUSTER, Found, find_cluster
 
 BATCH = 64
 """Queries for each thread between two progress reports."""
+NOT_SMALL = 0.4
+"""A cluster with more of the graph's volume is one side of a cut, and hardly local."""
 
 _sources: "weakref.WeakKeyDictionary[Graph, Source]" = weakref.WeakKeyDictionary()
 
@@ -144,7 +146,14 @@ def _cut(graph: Graph, found: Found, chosen: Backend, limit: float | None) -> Cu
     measures, notes = found.measures, [*graph.notes, *session_notes()]
     if measures.conductance > CLUSTER:
         within = "near the seeds" if limit is None else "within max_volume"
-        notes += [f"no clear cluster was found {within}; a large --max-volume looks further"]
+        notes += [
+            f"no clear cluster was found {within}; a large max_volume (--max-volume) looks further"
+        ]
+    elif limit is None and (share := measures.inside / graph.volume) > NOT_SMALL:
+        notes += [
+            f"no good small cluster was found near the seeds: this one has {share:.0%} of the "
+            "graph's volume; max_volume (--max-volume) gives the best smaller set"
+        ]
     if chosen is not CPU:
         notes += ["a local cluster is found on the host, whatever the backend"]
     return Cut(

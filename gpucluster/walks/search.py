@@ -43,6 +43,12 @@ LEAST_PART = 1 / 8
 GROWTH = 1.3
 """Without ``max_volume``, how far refinement may grow the prefix chosen. More could take in a
 neighbouring cluster."""
+LARGE, RUNG, SLACK = 0.25, 1.3, 0.95
+"""A set with over the first share of the graph's volume may owe its low conductance to its size
+alone. Smaller ones are then sought under volume limits that fall by the second factor. One that
+stays under the third share of its limit has ended by itself."""
+HOPELESS = 2.2
+"""The limits stop falling at this many times the large set's normalized cut."""
 
 
 class Found(NamedTuple):
@@ -56,6 +62,38 @@ def find_cluster(
     source: Source, total: float, seeds: np.ndarray, max_volume: float | None
 ) -> Found:
     """The cluster around some distinct rows, in a graph of volume ``total``."""
+    found = _search(source, total, seeds, max_volume)
+    if max_volume is not None or found.measures.inside <= LARGE * total:
+        return found
+    return _nearer(source, total, seeds, found)
+
+
+def _nearer(source: Source, total: float, seeds: np.ndarray, large: Found) -> Found:
+    """The smallest cluster whose normalized cut is nearly as low as that of a large set.
+
+    Half of any graph has a lower conductance than a leaky group, and a sweep that is blurred by
+    strangers shows no valley at the group. But a union of unrelated groups has no lower normalized
+    cut than each of them.
+    """
+
+    def normalized_cut(found: Found) -> float:
+        return found.measures.weight / found.measures.inside / found.measures.outside
+
+    best, least, limit = large, normalized_cut(large), large.measures.inside
+    while least > 0 and (limit := limit / RUNG) > source.degree[seeds].sum():
+        found = _search(source, total, seeds, limit)
+        score, measures = normalized_cut(found), found.measures
+        if score > HOPELESS * least or measures.conductance > (1 + CLUSTER) / 2:
+            break
+        if score <= NEARNESS * least and measures.conductance <= CLUSTER:
+            # Part of a cluster may be nearly as good as all of it, but is no nearer cluster.
+            part = RUNG * measures.inside > best.measures.inside and score >= normalized_cut(best)
+            if measures.inside <= SLACK * limit and not part:
+                best, least = found, min(least, score)
+    return best
+
+
+def _search(source: Source, total: float, seeds: np.ndarray, max_volume: float | None) -> Found:
     natural = max_volume is None
     most_volume = min(max_volume or math.inf, MOST_SHARE * total)
     for entries, enough in _looks(source, total, seeds, None if natural else most_volume):
