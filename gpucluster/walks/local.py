@@ -23,12 +23,10 @@ from ..errors import InputError
 from ..graph import Graph, borrow_graph
 from ..graph.arrays import native
 from .patch import Source
-from .search import CLUSTER, Found, find_cluster
+from .search import CLUSTER, LARGE, Found, find_cluster
 
 BATCH = 64
 """Queries for each thread between two progress reports."""
-NOT_SMALL = 0.4
-"""A cluster with more of the graph's volume is one side of a cut, and hardly local."""
 
 _sources: "weakref.WeakKeyDictionary[Graph, Source]" = weakref.WeakKeyDictionary()
 
@@ -46,7 +44,7 @@ def local_cluster(
     """A set of low conductance around one vertex or a collection of them, which it contains.
 
     With ``max_volume`` it is the best set found whose degrees add up to no more than that.
-    Without, it is the nearest clear cluster. Pass a :class:`Graph` to ask more than once: a query
+    Without, it is the nearest good cluster. Pass a :class:`Graph` to ask more than once: a query
     then reads only the part of it near the seeds. Nothing in it is random, so ``seed`` has no
     effect.
     """
@@ -149,7 +147,7 @@ def _cut(graph: Graph, found: Found, chosen: Backend, limit: float | None) -> Cu
         notes += [
             f"no clear cluster was found {within}; a large max_volume (--max-volume) looks further"
         ]
-    elif limit is None and (share := measures.inside / graph.volume) > NOT_SMALL:
+    elif limit is None and measures.weight and (share := measures.inside / graph.volume) > LARGE:
         notes += [
             f"no good small cluster was found near the seeds: this one has {share:.0%} of the "
             "graph's volume; max_volume (--max-volume) gives the best smaller set"

@@ -86,28 +86,39 @@ def _begin(n_seeds: int, patch: Any, heads: Array, nodes: Array) -> tuple[float,
 
 
 @helper
+def denominator(volume: float, total: float, normalized: bool) -> float:
+    """What a set's cut weight is divided by, for its normalized cut or its conductance."""
+    return volume * (1 - volume / total) if normalized else min(volume, total - volume)
+
+
+@helper
 def improve(
     n_seeds: int,
     most_volume: float,
     total: float,
+    normalized: bool,
     source: Any,
     patch: Any,
     heads: Array,
     nodes: Array,
     log: Array,
 ) -> bool:
-    """One pass, in which the seeds stay and no vertex moves twice. Returns whether it paid."""
+    """One pass, in which the seeds stay and no vertex moves twice. Returns whether it paid.
+
+    It lowers the conductance or, if ``normalized``, the normalized cut.
+    """
     counts, _, marks, amounts, neighbours, _ = patch
     cut, volume, size = _begin(n_seeds, patch, heads, nodes)
-    first = best = cut / min(volume, total - volume)
+    first = best = cut / denominator(volume, total, normalized)
     node, moves, kept = counts[MET], 0, 0
     while moves - kept < PATIENCE + 4 * size**0.5 and best > 0:
         v, leaver = _cheapest(0, marks, heads, nodes), _cheapest(1, marks, heads, nodes)
-        # Volume is worth `best` a unit, which favours taking a vertex in.
+        # A unit of volume is worth this much cut weight, which favours taking a vertex in.
+        worth = best * (1 - 2 * volume / total) if normalized else best
         if (
             v == NONE
             or volume > most_volume
-            or heads[1, LOWEST] + best * BUCKETS < heads[0, LOWEST]
+            or heads[1, LOWEST] + worth * BUCKETS < heads[0, LOWEST]
         ):
             v = leaver
         if v == NONE:
@@ -122,10 +133,9 @@ def improve(
                 _offer(int64(neighbours[q]), node, patch, heads, nodes)
                 node += 1
         log[moves], moves = v, moves + 1
-        if volume <= most_volume and max(cut, 0.0) < best * min(volume, total - volume) * (
-            1 - 1e-12
-        ):
-            best, kept = cut / min(volume, total - volume), moves
+        below = denominator(volume, total, normalized)
+        if volume <= most_volume and max(cut, 0.0) < best * below * (1 - 1e-12):
+            best, kept = cut / below, moves
     for k in range(kept, moves):
         flip(int64(log[k]), patch)
     return best < WORTHWHILE * first

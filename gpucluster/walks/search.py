@@ -11,7 +11,7 @@ import numpy as np
 
 from ..backend import Array, helper, host_loop, int64
 from ..graph.boundary import Measures
-from .moves import BUCKETS, MOST_PASSES, around_seeds, improve
+from .moves import BUCKETS, MOST_PASSES, around_seeds, denominator, improve
 from .patch import DEGREE, LOOP, NONE, ROW, Patch, Source, flip, meet
 from .push import push, sort_by_rank, sweep
 
@@ -81,7 +81,7 @@ def _nearer(source: Source, total: float, seeds: np.ndarray, large: Found) -> Fo
 
     best, least, limit = large, normalized_cut(large), large.measures.inside
     while least > 0 and (limit := limit / RUNG) > source.degree[seeds].sum():
-        found = _search(source, total, seeds, limit)
+        found = _search(source, total, seeds, limit, normalized=True)
         score, measures = normalized_cut(found), found.measures
         if score > HOPELESS * least or measures.conductance > (1 + CLUSTER) / 2:
             break
@@ -93,7 +93,14 @@ def _nearer(source: Source, total: float, seeds: np.ndarray, large: Found) -> Fo
     return best
 
 
-def _search(source: Source, total: float, seeds: np.ndarray, max_volume: float | None) -> Found:
+def _search(
+    source: Source,
+    total: float,
+    seeds: np.ndarray,
+    max_volume: float | None,
+    *,
+    normalized: bool = False,
+) -> Found:
     natural = max_volume is None
     most_volume = min(max_volume or math.inf, MOST_SHARE * total)
     for entries, enough in _looks(source, total, seeds, None if natural else most_volume):
@@ -104,7 +111,7 @@ def _search(source: Source, total: float, seeds: np.ndarray, max_volume: float |
             np.empty((2, BUCKETS + 1), np.int64),
             np.empty((room + len(patch.neighbours), 2), index),
         )
-        profile, limits = np.empty(room), (natural, most_volume, entries, enough, total)
+        profile, limits = np.empty(room), (natural, normalized, most_volume, entries, enough, total)
         size, cut, volume, swept = _look(
             seeds, *limits, *source, *patch, order, profile, members, heads, nodes, log
         )
@@ -134,7 +141,8 @@ def _looks(
 
 @host_loop
 def _look(
-    seeds: Array, natural: bool, most_volume: float, most_entries: int, enough: float, total: float,
+    seeds: Array, natural: bool, normalized: bool, most_volume: float, most_entries: int,
+    enough: float, total: float,
     indptr: Array, indices: Array, weights: Array, degree: Array, loops: Array,
     counts: Array, table: Array, marks: Array, amounts: Array, neighbours: Array, strengths: Array,
     order: Array, profile: Array, members: Array, heads: Array, nodes: Array, log: Array,
@@ -166,11 +174,12 @@ def _look(
     if natural:
         most_volume = min(most_volume, GROWTH * volume)
     for _ in range(MOST_PASSES):
-        if not improve(n_seeds, most_volume, total, source, patch, heads, nodes, log):
+        if not improve(n_seeds, most_volume, total, normalized, source, patch, heads, nodes, log):
             break
     # The moves may have cut the seeds off from the best part, and then the prefix is better.
     new_size, new_cut, new_volume = around_seeds(n_seeds, patch, log)
-    if new_cut / min(new_volume, total - new_volume) < cut / min(volume, total - volume):
+    before = cut / denominator(volume, total, normalized)
+    if new_cut / denominator(new_volume, total, normalized) < before:
         size, cut, volume = new_size, new_cut, new_volume
         for k in range(size):
             members[k] = log[k]

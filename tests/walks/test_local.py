@@ -50,6 +50,22 @@ def test_the_default_finds_a_block_too_leaky_to_make_a_valley():
     assert blocks_found(generators.planted_blocks(20_000, 20, degree=10, mixing=0.28), 20) >= 9
 
 
+@pytest.mark.parametrize(("k", "degree"), [(5, 14), (5, 30), (4, 25), (10, 20)])
+def test_the_default_stops_at_a_leaky_group_and_not_at_half_the_graph(k, degree):
+    rng, n = np.random.default_rng(degree), 100 * k
+    same = np.arange(n) % k == np.arange(n)[:, None] % k
+    chance = np.where(same, 0.7 * degree / 100, 0.3 * degree / (n - 100))
+    weights = np.triu((rng.random((n, n)) < chance) * rng.uniform(0.5, 2, (n, n)), 1)
+    assert blocks_found(gpucluster.as_graph(weights), k) >= 11
+
+
+def test_a_seed_without_a_small_cluster_is_told_so():
+    halves = local_cluster(generators.planted_blocks(600, 2, degree=30), 0)
+    assert halves.size == 300
+    assert "no good small cluster" in repr(halves) and "max_volume" in repr(halves)
+    assert local_cluster(generators.planted_blocks(600, 6, degree=30), 0).notes == ()
+
+
 def test_the_default_finds_a_block_of_a_dense_kernel():
     points = np.random.default_rng(0).normal(size=(1_200, 6)) + 5 * np.tile(np.eye(6), (200, 1))
     kernel = np.exp(-scipy.spatial.distance.cdist(points, points, "sqeuclidean") / 8)
