@@ -37,7 +37,7 @@ def pytest_configure(config):
     if config.getoption("gpu"):
         if problem := gpu_problem():
             raise pytest.UsageError(f"--gpu needs a GPU. {problem}")
-    elif os.environ.get("CI") and emulator.missing():
+    elif os.environ.get("CI") and sys.platform == "linux" and emulator.missing():
         raise pytest.UsageError(f"CI must emulate the GPU, and lacks {emulator.missing()}.")
     config.pluginmanager.register(audit)
     # Tests that start a process find this checkout, and none inherits a choice of backend.

@@ -131,3 +131,9 @@ def count_compile_time(seconds: float) -> None:
             advice = "There is nowhere to keep it: set NUMBA_CACHE_DIR to a folder."
         logger.warning(f"Compiling code for this job. {advice}")
     _seconds_compiling += seconds
+
+
+def skip_notice() -> None:
+    """For a user who has asked for the compiling."""
+    global _seconds_compiling
+    _seconds_compiling = NOTICE_AFTER

@@ -1,20 +1,23 @@
 """gpucluster doctor."""
 
+import functools
 import os
 import platform
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import typer
 
-from ..backend import selection, thread_count
+from ..backend import cache, selection, thread_count
 from ..clusters import spectral_clustering
 from ..cuts import spectral_cut
 from ..errors import BackendError
 from ..graph import Graph, generators
 from .command import NO_BACKEND
+from .options import option
 from .output import Output
+from .warm_up import warm_up
 
 PACKAGES = ("gpucluster", "numpy", "scipy", "numba", "array-api-compat")
 CUPY_BUILDS = ("cupy", "cupy-cuda12x", "cupy-cuda13x")
@@ -25,7 +28,12 @@ SAME_GAP = 2e-3
 """Each backend finds the gap to 0.1%."""
 
 
-def doctor(output: Output) -> None:
+Compile = Annotated[
+    bool, option("Also compile the code for every job, so that no run waits.", None, "--compile")
+]
+
+
+def doctor(output: Output, compile: Compile = False) -> None:
     """Show the versions, threads and GPU found, and check each backend on a known graph."""
     facts: dict[str, Any] = {
         "python": platform.python_version(),
@@ -33,9 +41,16 @@ def doctor(output: Output) -> None:
         "packages": _versions(),
         "threads": thread_count(),
         "default_backend": os.environ.get("GPUCLUSTER_BACKEND") or "auto",
+        "cache": str(cache.folders()[-1]) if cache.can_store() else None,
         **_find_gpu(),
     }
+    if compile:
+        if facts["cache"] is None:
+            raise BackendError("There is nowhere to keep compiled code. Set NUMBA_CACHE_DIR.")
+        cache.skip_notice()
     checks = _check_backends(has_gpu=facts["gpu"] is not None)
+    for backend in [name for name in checks if compile and checks[name] == "passed"]:
+        checks[f"{backend} jobs"] = _outcome(functools.partial(warm_up, backend))
     wants_gpu = facts["default_backend"] == "cupy"
     if facts["default_backend"] not in selection.BACKENDS or (wants_gpu and not facts["gpu"]):
         checks["default"] = f"GPUCLUSTER_BACKEND={facts['default_backend']} cannot be used here"
@@ -112,7 +127,8 @@ def _summary(facts: dict[str, Any], checks: dict[str, str]) -> str:
         "packages": ", ".join(map(" ".join, facts["packages"].items())),
         "threads": facts["threads"],
         "backend": facts["default_backend"],
+        "cache": facts["cache"] or "nowhere to write, so every run compiles. Set NUMBA_CACHE_DIR.",
         "gpu": gpu,
         **{f"{name} check": outcome for name, outcome in checks.items()},
     }
-    return "\n".join(f"{name:15}{text}" for name, text in lines.items())
+    return "\n".join(f"{name:18}{text}" for name, text in lines.items())

@@ -39,7 +39,7 @@ def test_no_gpu_is_reported_and_is_no_failure(no_gpu):
     result = CliRunner().invoke(app, ["doctor"])
     assert result.exit_code == 0
     assert "none usable. CuPy is missing." in result.stdout
-    assert "numpy check    passed" in result.stdout
+    assert "numpy check       passed" in result.stdout
 
 
 @pytest.mark.parametrize("default", ["cupy", "cuda"])
