@@ -15,14 +15,14 @@ _SECOND_END = {"target", "tgt", "dst", "dest", "destination", "to", "end", "rece
 _SECOND_END |= {"recipient", "tail", "child", "cited", "sink"}
 VERTEX_WORDS = frozenset(
     """account actor airport author character city customer disease drug employee follower followee
-    friend gene id idx index interactor item key manager member name neighbor neighbour no node
-    number page paper person product protein station subject symbol user vertex word
+    friend gene id idx index interactor item key manager member movie name neighbor neighbour no
+    node number page paper person product protein station subject symbol user vertex word
     """.split()  # noqa: SIM905
 )
 _ID = {"id", "idx", "index", "key", "name", "no", "number", "symbol"}
 _WEIGHT = {"weight", "weights", "wt", "w", "gewicht", "poids", "peso"}
 _OVERALL = {"combined", "total", "overall", "final"}
-_SCORE = {"score", "strength", "similarity", "affinity", "confidence", "value", "count"}
+_SCORE = {"score", "strength", "similarity", "affinity", "confidence", "value", "count", "rating"}
 _TIME = {"time", "timestamp", "timestamps", "date", "datetime", "year", "month", "day", "ts", "t"}
 _TIME |= {"epoch", "unixtime", "created", "updated", "utc"}
 _LABEL = {"id", "index", "idx", "key", "unnamed", "row", "type", "label", "category"}
@@ -155,7 +155,8 @@ def _presume(header: Sequence[Any] | None, width: int, index: Sequence[int]) -> 
     elif width > v + 1 and parts[u] in ({"id"}, {"index"}, {"no"}):
         barred.add(u)
     sides = [parts[k] & VERTEX_WORDS - _ID for k in (u, v)]
-    amounts = {k for k, p in enumerate(parts) if k > min(u, v) and not p & _ID}
+    ids = {k for k, p in enumerate(parts) if p & _ID or (p and p <= VERTEX_WORDS)}
+    amounts = set(range(min(u, v), width)) - ids
     return Presumption((u, v), bool(named), all(sides) and sides[0] != sides[1], barred, amounts)
 
 

@@ -28,11 +28,11 @@ Cells: TypeAlias = Callable[[int, bool], list[str]]
 
 _NO_EVIDENCE = {"", "-", "NA", "nan", "NaN", "None", "<NA>", "null", "NULL"}
 _INTEGER = re.compile(r"-?\d{1,30}")
-_MEASUREMENT = re.compile(
-    r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?|(\d{4}-\d\d|\d\d?([/.-])\d\d?\3\d{4}|\d\d?/\d\d?/|\d\d?:\d\d).*",
-    re.I,
+_FRACTION = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?", re.I)
+_TIME = re.compile(
+    r"\d{4}-\d\d-\d\d|\d\d?([.-])\d\d?\1\d{4}|\d\d?/\d\d?/\d|\d\d?:\d\d(:\d\d)?(?![:\w])"
 )
-"""A number, a date or a time of day."""
+"""How a date or a time of day starts."""
 
 
 class Presumption(NamedTuple):
@@ -69,7 +69,12 @@ class Column:
         self.is_key = len(self.ids) == len(cells)
         whole = all(map(_INTEGER.fullmatch, self.ids))
         self.integers = sorted(map(int, self.ids)) if whole else []
-        self.is_measured = not self.integers and all(map(_MEASUREMENT.fullmatch, self.ids))
+        # Whether most of its integers are small enough to be in other columns by chance.
+        self.is_dense = bool(self.integers) and self.integers[len(self) // 2] < 25 * len(self) + 100
+        self.is_time = bool(self.ids) and all(map(_TIME.match, self.ids))
+        self.is_measured = self.is_time or (
+            not self.integers and all(map(_FRACTION.fullmatch, self.ids))
+        )
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -93,7 +98,7 @@ class Column:
             # Small integers are in any two columns, so those must also reach equally far.
             low = min(self.integers[0], other.integers[0])
             near, far = sorted(c.integers[9 * len(c) // 10] - low for c in (self, other))
-            if near < 50 * min(len(self), len(other)):
+            if self.is_dense or other.is_dense:
                 return 2 * near >= far
         # The ids that recur within a column show how many a sample of this size can share.
         return 10 * shared >= min(len(self), len(other), max(self.n_recurring, other.n_recurring))
@@ -114,7 +119,8 @@ def confirm_ends(
         amounts = {k for k in further if column[k].integers and k in presumed.amounts}
         kinds = _kinds(column, (u, v), further)
         suspect = bool(unfit or kinds) or _orders_rows(column[u], column[v])
-        if not suspect and len(amounts) == len(further):
+        weights = {k for k in amounts if column[k].is_dense}
+        if not unfit and weights == {*further} and not (suspect and _sharing_pairs(column, {u, v})):
             return u, v
     a, b = column[u], column[v]
     counter = a.is_key and not b.is_key and a.never_falls()
@@ -125,22 +131,25 @@ def confirm_ends(
     one_vertex = bool(ids) and (_describes(a, b) or _describes(b, a))
     if shared and not (one_vertex and (a.integers or b.integers)):
         return u, v
-    if not suspect:  # leave out weights, and what describes an end, such as a user's country
-        further = [k for k in further if k not in amounts]
+    if not suspect or presumed.two_sided:  # leave out weights, and the likes of a user's country
+        further = [k for k in further if k not in weights]
         further = [k for k in further if not any(_is_property(column[k], end) for end in (a, b))]
     rivals = _sharing_pairs({k: column[k] for k in sorted({u, v, *further} - unfit)}, {u, v})
     if len(rivals) == 1 and not presumed.two_sided and {u, v} - set(rivals[0]) <= kinds | unfit:
         first, second = (column[k] for k in rivals[0])
         if not (first.integers or second.integers) and len(first.ids & second.ids) > FEW_KINDS:
             return rivals[0]
-    vouched = presumed.two_sided or (presumed.named and {u, v} == {0, 1})
+    # Without a rival the ends may be two sets of ids, so only a plain sign counts against them.
+    doubtful = not (presumed.two_sided or (presumed.named and {u, v} == {0, 1}) or a.shares_ids(b))
     if rivals:
         cause = "columns {} and {} share their ids".format(*(k + 1 for k in rivals[0]))
     elif unfit:
         cause = f"column {min(unfit) + 1} is not named like one"
-    elif not vouched and (few := _kinds(column, (u, v), ids)):
+    elif doubtful and ids and not presumed.named and (counter or a.is_time):
+        cause = f"column {u + 1} seems to number or date the rows"
+    elif doubtful and (few := _kinds(column, (u, v), ids)):
         cause = f"column {min(few) + 1} has few values, and another has many"
-    elif not vouched and one_vertex:
+    elif one_vertex and (doubtful or (shared and not presumed.named)):
         cause = f"columns {u + 1} and {v + 1} seem to describe the same vertex"
     else:
         return u, v
@@ -170,7 +179,7 @@ def _describes(vertex: Column, other: Column) -> bool:
 
 
 def _is_property(column: Column, end: Column) -> bool:
-    return len(column) < len(end) and end.determines(column)
+    return len(column) < len(end) and not end.is_key and end.determines(column)
 
 
 def _sharing_pairs(column: dict[int, Column], presumed: set[int]) -> list[tuple[int, int]]:
@@ -178,8 +187,10 @@ def _sharing_pairs(column: dict[int, Column], presumed: set[int]) -> list[tuple[
     size = {}
     for (i, a), (j, b) in combinations(column.items(), 2):
         if {i, j} != presumed and a.shares_ids(b):
-            small_table = len(a.cells) < MANY_ROWS and not (a.integers and b.integers)
-            if (n_ids := len(a.ids | b.ids)) > (2 if small_table else BY_CHANCE):
+            # A handful of ids counts only if they are words, and a presumed end has them.
+            numeric = a.integers and b.integers
+            n_ids = len(a.ids & b.ids if numeric else a.ids | b.ids)
+            if n_ids > (2 if {i, j} & presumed and not numeric else BY_CHANCE):
                 size[i, j] = n_ids
     return sorted(size, key=lambda pair: -size[pair])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..graph.columns import named_ends
-from ..graph.ends import MANY_ROWS
+from ..graph.ends import FEW_KINDS, MANY_ROWS
 from .dialect import SPACES, is_number
 from .header import column, counts_from
 
@@ -45,13 +45,23 @@ def refuse_lookalike_layout(
     if _R_ROW_NUMBER.match(text):
         raise InputError("Column 1 seems to number the rows. Use --columns 2,3 or --columns 1,2.")
     refuse_split_names(header, body, delimiter)
-    second, third = (set(column(body, k)) for k in (1, 2))
-    one_verb = len(second) == 1 < len(third) and not any(map(is_number, second | third))
-    if not header and "" not in third and (one_verb or _all_match(_RELATION.fullmatch, [second])):
+    if _is_triples(header, body):
         raise InputError(
             "Column 2 seems to name a relation between the vertices in columns 1 and 3. "
             "Say where the ends are, with --columns 1,3 or --columns 1,2."
         )
+
+
+def _is_triples(header: list[str] | None, body: list[list[str]]) -> bool:
+    """Whether column 2 holds an arrow, one verb, or a few words between numeric ids."""
+    first, second, third = (set(column(body, k)) for k in range(3))
+    if "" in third or any(map(is_number, second)) or named_ends(header or ()):
+        return False
+    if not header and _all_match(_RELATION.fullmatch, [second]):
+        return True
+    if _all_match(is_number, [first, third]):
+        return len(first & third) > 1 and len(second) <= min(FEW_KINDS, len(third))
+    return not header and len(second) == 1 < len(third) and not any(map(is_number, third))
 
 
 def _all_match(test: Callable[[str], object], rows: Iterable[Iterable[str]]) -> bool:
@@ -116,7 +126,11 @@ def refuse_split_names(header: list[str] | None, body: list[list[str]], delimite
                 "for each edge, or use --columns 1,2 if those are the ends."
             )
         return
-    varied = min(lengths) > 1 and 3 * len({cells[0] for cells in further}) > len(body)
+    varied = (
+        min(lengths) > 1
+        and all(map(_is_word, first))
+        and 3 * len({cells[0] for cells in further}) > len(body)
+    )
     # Three fields whose last shares its ids with just one other are a table like any other.
     table = max(map(len, body)) == 3 and len(lengths) == 1 and not first & second
     paired = len({tuple(cells[:2]) for cells in body}) == len(first) == len(second)

@@ -106,6 +106,7 @@ def test_named_ends_are_of_one_kind():
         ({"tf": named("T", U), "target": named("G", V), "source": kinds(ROW)}, None),
         ({"drug_id": named("D", U), "drug_name": named("d", U), "gene": named("G", V)}, None),
         ({"paper": ROW // 3, "author": named("A", U), "editor": named("A", V)}, "2,3"),
+        ({"sold": named("2024-01-", 10 + U), "who": named("u", U), "what": named("i", V)}, None),
         ({"call": named("c", ROW), "caller": U, "callee": V}, "2,3"),
     ],
 )
