@@ -23,7 +23,7 @@ LOCAL = 0.6
 SHARPNESS = 7.5
 """How fast a weight falls with contrast. Less slices plain areas; more cuts along texture."""
 LEAK = 2e-4
-"""The scale of the weights across any outline. Less lets specks become segments."""
+"""The scale of the weights across any outline. Less lets single pixels become segments."""
 CHROMA = 2.0
 """How much hue counts against lightness, which shadows change too."""
 NOISE = 1.25
@@ -104,7 +104,8 @@ def pixels_of(image: Any, *, upright: bool = False) -> Array:
             )
     if key is None:
         return pixels
-    key = np.multiply(key, 255 // (2**bits - 1) if bits < 8 else 1)
+    if bits < 8 and key < 2**bits:  # older Pillow scales the pixels to 8 bits, but not the key
+        key *= 255 // (2**bits - 1)
     return np.dstack([pixels, (np.atleast_3d(pixels) != key).any(axis=2)])
 
 
