@@ -34,6 +34,7 @@ _ALREADY_CLOSENESS = re.compile(r"\b(inv|neg|log|mlog|recip|weight|score|similar
 _END_PAIRS = (
     (_FIRST_END, _SECOND_END),
     ({"qseq", "qacc", "qaccver"}, {"sseq", "sacc", "saccver"}),
+    ({"subject"}, {"object"}),
     ({"u"}, {"v"}),
     ({"i"}, {"j"}),
     ({"row"}, {"col", "column"}),
@@ -98,7 +99,8 @@ def _stem(position: int, name: list[str]) -> str:
         return ""
     if len(name) > 1 and name[-2] in VERTEX_WORDS and name[-1] in ("1", "2", "a", "b"):
         return name[-1]
-    return re.sub("(node|vertex)?(id)?$", "", "".join(w for w in name if w not in VERTEX_WORDS))
+    stem = "".join(w for w in name if w == "subject" or w not in VERTEX_WORDS)
+    return re.sub("(node|vertex)?(id)?$", "", stem)
 
 
 def row_number_columns(header: Sequence[Any]) -> int:

@@ -1,7 +1,9 @@
-"""Tests a table's presumed ends against its values.
+"""Tests the columns that are presumed to hold a table's ends against a sample of its rows.
 
-The ends of the edges are two columns that draw on one set of ids. The columns that the header
-names as ends, or else the first two, stand unless a sample of the rows contradicts them.
+The ends of the edges are two columns that draw on one set of ids. The presumed pair is
+contradicted if it does not, and another pair does. Where no pair does, as in a list of users and
+items, it is contradicted only if one of its columns does not behave like vertices and a further
+column does.
 """
 
 import re
@@ -50,11 +52,12 @@ class Presumption(NamedTuple):
 
 
 def spread_rows(n_rows: int) -> np.ndarray:
-    """Evenly spaced rows below the first, enough for two columns of ids to share some.
+    """Evenly spaced rows below the first ones, enough for two columns of ids to share some.
 
-    There are at most 2n ids, so by the birthday bound 4√n rows share 8 or more on average.
+    n rows have at most 2n ids, so by the birthday bound 4√n rows share 8 or more on average. The
+    sample also outnumbers the first rows, which in a sorted table are not typical.
     """
-    wanted = int(4 * n_rows**0.5) * (n_rows > HEAD_ROWS)
+    wanted = max(int(4 * n_rows**0.5), 2 * HEAD_ROWS) * (n_rows > HEAD_ROWS)
     return np.unique(np.linspace(HEAD_ROWS, n_rows - 1, wanted).astype(np.int64))
 
 
@@ -66,7 +69,6 @@ class Column:
         counts = Counter(self.cells)
         self.ids = counts.keys() - _NO_EVIDENCE
         self.n_recurring = sum(counts[name] > 1 for name in self.ids)
-        self.is_key = len(self.ids) == len(cells)
         whole = all(map(_INTEGER.fullmatch, self.ids))
         self.integers = sorted(map(int, self.ids)) if whole else []
         # Whether most of its integers are small enough to be in other columns by chance.
@@ -79,9 +81,11 @@ class Column:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def never_falls(self) -> bool:
-        values = [int(cell) for cell in self.cells if cell in self.ids] if self.integers else []
-        return bool(values) and all(x <= y for x, y in pairwise(values))
+    def dates(self, other: "Column") -> bool:
+        """Whether these are times: written as such, or rising integers above all the other's."""
+        if not (self.integers and other.integers and self.integers[0] > other.integers[-1]):
+            return self.is_time
+        return all(x <= y for x, y in pairwise(int(c) for c in self.cells if c in self.ids))
 
     def determines(self, other: "Column") -> bool:
         """Whether equal cells here go with equal cells there: a functional dependency."""
@@ -99,7 +103,7 @@ class Column:
             low = min(self.integers[0], other.integers[0])
             near, far = sorted(c.integers[9 * len(c) // 10] - low for c in (self, other))
             if self.is_dense or other.is_dense:
-                return 2 * near >= far
+                return 3 * near >= 2 * far
         # The ids that recur within a column show how many a sample of this size can share.
         return 10 * shared >= min(len(self), len(other), max(self.n_recurring, other.n_recurring))
 
@@ -108,78 +112,75 @@ def confirm_ends(
     presumed: Presumption, header: Sequence[Any] | None, width: int, cells: Cells
 ) -> tuple[int, int]:
     """The presumed ends, or the one pair that plainly replaces them. Any other doubt raises."""
-    u, v = presumed.ends
+    ends = u, v = presumed.ends
+    misnamed = presumed.barred & {u, v}
     further = [k for k in range(min(width, MAX_COLUMNS)) if k not in {u, v, *presumed.barred}]
     further = [k for k in further if not Column(cells(k, False)).is_measured]
-    unfit = presumed.barred & {u, v}
-    if not (further or unfit):
-        return u, v
+    if not (further or misnamed):
+        return ends
     for whole in (False, True):  # most weighted lists are settled by their first rows
         column = {k: Column(cells(k, whole)) for k in (u, v, *further)}
         amounts = {k for k in further if column[k].integers and k in presumed.amounts}
-        kinds = _kinds(column, (u, v), further)
-        suspect = bool(unfit or kinds) or _orders_rows(column[u], column[v])
         weights = {k for k in amounts if column[k].is_dense}
-        if not unfit and weights == {*further} and not (suspect and _sharing_pairs(column, {u, v})):
-            return u, v
+        if weights == {*further} and not misnamed and not _objections(column, ends, further):
+            return ends
     a, b = column[u], column[v]
-    counter = a.is_key and not b.is_key and a.never_falls()
-    shared = a.shares_ids(b) and (presumed.named or not (counter or unfit or kinds))
-    # Columns that may hold another end: their values are many, and recur.
-    ids = [k for k in further if k not in amounts and len(column[k]) > FEW_KINDS]
-    ids = [k for k in ids if not column[k].is_key]
-    one_vertex = bool(ids) and (_describes(a, b) or _describes(b, a))
-    if shared and not (one_vertex and (a.integers or b.integers)):
-        return u, v
-    if not suspect or presumed.two_sided:  # leave out weights, and the likes of a user's country
-        further = [k for k in further if k not in weights]
-        further = [k for k in further if not any(_is_property(column[k], end) for end in (a, b))]
-    rivals = _sharing_pairs({k: column[k] for k in sorted({u, v, *further} - unfit)}, {u, v})
-    if len(rivals) == 1 and not presumed.two_sided and {u, v} - set(rivals[0]) <= kinds | unfit:
+    objections = _objections(column, ends, further)
+    if a.shares_ids(b) and (presumed.named or not (objections or misnamed)):
+        return ends
+
+    # Is there another pair that shares its ids? Weights and properties count only against ends
+    # that are in doubt already, and not against a star, whose leaves come once each.
+    plain = [k for k in further if not (_is_property(column[k], a) or _is_property(column[k], b))]
+    trusted = presumed.two_sided or not (objections and b.n_recurring)
+    candidates = {u, v, *({*plain} - weights if trusted and not misnamed else further)} - misnamed
+    rivals = _sharing_pairs({k: column[k] for k in sorted(candidates)}, {u, v})
+    if len(rivals) == 1 and not presumed.two_sided:
         first, second = (column[k] for k in rivals[0])
-        if not (first.integers or second.integers) and len(first.ids & second.ids) > FEW_KINDS:
+        texts = () if first.integers or second.integers else first.ids & second.ids
+        dropped = {u, v} - {*rivals[0]} - misnamed
+        if len(texts) > FEW_KINDS and all(len(column[k]) <= FEW_KINDS for k in dropped):
             return rivals[0]
-    # Without a rival the ends may be two sets of ids, so only a plain sign counts against them.
-    doubtful = not (presumed.two_sided or (presumed.named and {u, v} == {0, 1}) or a.shares_ids(b))
-    if rivals:
-        cause = "columns {} and {} share their ids".format(*(k + 1 for k in rivals[0]))
-    elif unfit:
-        cause = f"column {min(unfit) + 1} is not named like one"
-    elif doubtful and ids and not presumed.named and (counter or a.is_time):
-        cause = f"column {u + 1} seems to number or date the rows"
-    elif doubtful and (few := _kinds(column, (u, v), ids)):
-        cause = f"column {min(few) + 1} has few values, and another has many"
-    elif one_vertex and (doubtful or (shared and not presumed.named)):
-        cause = f"columns {u + 1} and {v + 1} seem to describe the same vertex"
-    else:
-        return u, v
-    options = [f"--columns {i + 1},{j + 1}" for i, j in (*rivals[:3], (u, v))]
+    causes = [f"columns {i + 1} and {j + 1} share their ids" for i, j in rivals]
+    causes += [f"column {k + 1} is not named like one" for k in misnamed]
+
+    # If not, the ends may be two sets of ids, unless a further column is more like vertices.
+    if not (presumed.two_sided or (presumed.named and {u, v} == {0, 1})):
+        others = [k for k in plain if k not in amounts and column[k].n_recurring > 1]
+        if not a.shares_ids(b) or _follows_from(a, b) or _follows_from(b, a):
+            causes += _objections(column, ends, [k for k in others if len(column[k]) > BY_CHANCE])
+    if not causes:
+        return ends
+    options = [f"--columns {i + 1},{j + 1}" for i, j in (*rivals[:3], ends)]
     raise InputError(
-        f"It is unclear which columns hold the ends of the edges: {cause}. Name the two, as in "
+        f"It is unclear which columns hold the ends of the edges: {causes[0]}. Name the two, as in "
         f"{' or '.join(options)}. The columns are:\n{_listing(header, width, cells)}"
     )
 
 
-def _kinds(column: dict[int, Column], ends: tuple[int, int], others: list[int]) -> set[int]:
-    """The ends that have few values beside some other column, as a relation or an assay has."""
-    most = max((len(column[k]) for k in others), default=0)
-    return {k for k in ends if len(column[k]) <= min(FEW_KINDS, most // 2)}
+def _objections(column: dict[int, Column], ends: tuple[int, int], others: list[int]) -> list[str]:
+    """Why the ends look less like vertices than one of the other columns may."""
+    found, most = [], max((len(column[k]) for k in others), default=0)
+    for k, j in (ends, ends[::-1]) if others else ():
+        end, partner = column[k], column[j]
+        if len(end) <= min(FEW_KINDS, most // 2):  # as a relation or an assay has
+            found.append(f"column {k + 1} has few values, and another has many")
+        elif k < j and end.dates(partner):
+            found.append(f"column {k + 1} seems to date the rows")
+        elif len(end) > BY_CHANCE and partner.n_recurring and end.determines(partner):
+            # These are row numbers, or a vertex's id and its name. In a path nothing recurs.
+            found.append(f"each value in column {k + 1} has just one partner in column {j + 1}")
+    return found
 
 
-def _orders_rows(first: Column, second: Column) -> bool:
-    """Whether a first column may hold row numbers or times."""
-    above = bool(first.integers and second.integers) and first.integers[0] > second.integers[-1]
-    return first.is_key or first.is_measured or (above and first.never_falls())
-
-
-def _describes(vertex: Column, other: Column) -> bool:
-    """Whether many repeats show that a column follows from another, as a name does from an id."""
-    repeats = len(vertex.cells) - len(vertex)
-    return repeats >= MANY_ROWS and len(vertex) > 1 and vertex.determines(other)
+def _follows_from(column: Column, other: Column) -> bool:
+    """Whether many repeats show that one column is a function of another, as a name of an id."""
+    return len(other.cells) - len(other) >= MANY_ROWS and other.determines(column)
 
 
 def _is_property(column: Column, end: Column) -> bool:
-    return len(column) < len(end) and not end.is_key and end.determines(column)
+    """Whether a column groups an end's vertices, as a country does users."""
+    return len(column) < len(end) and _follows_from(column, end)
 
 
 def _sharing_pairs(column: dict[int, Column], presumed: set[int]) -> list[tuple[int, int]]:

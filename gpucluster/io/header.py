@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..graph.columns import VERTEX_WORDS, named_ends, names_a_weight, words
-from ..graph.ends import MANY_ROWS
+from ..graph.ends import FEW_KINDS, MANY_ROWS
 from .dialect import SAMPLE_LINES, SPACES, Dialect, is_number, line_start
 from .values import PLAIN_INTEGER
 
@@ -109,9 +109,11 @@ class Head:
             or (coded and not re.search(r"\d", "".join(ends)))
         ):
             return True
-        # Two names that never come again: a header, or an edge that touches no other.
-        uses = Counter(cell for row in self.rows[k + 1 :] for cell in row[:2])
-        lone_edges = any(all(uses[cell] == 1 for cell in row[:2]) for row in self.rows[k + 1 :])
+        # Two names that never come again: a header, or one of several rows as alone as this.
+        below = self.rows[k + 1 :]
+        uses = Counter(cell for row in below for cell in row)
+        width = 2 if len(below) <= FEW_KINDS or any(uses[c] for c in cells[2:]) else len(cells)
+        lone_edges = any(all(uses[cell] == 1 for cell in row[:width]) for row in below)
         if lone_edges and len(self.rows) < SAMPLE_LINES:
             return False
         raise self._unclear(k)

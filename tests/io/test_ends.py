@@ -63,6 +63,34 @@ def test_the_evidence_comes_from_all_over_a_long_table():
         assert load(frame).columns_read.startswith("Read columns 'tf' and 'target' as")
 
 
+@pytest.mark.parametrize("first", [lambda k: k, lambda k: k // 1000, lambda k: 9000 + k // 3 * 20])
+def test_a_leading_row_number_layer_or_time_is_seen_in_a_sorted_table(read, first):
+    u, v = np.random.default_rng(0).integers(1500, size=(2, 3000))
+    with pytest.raises(InputError, match="--columns 2,3"):
+        read("".join(f"{first(k)} {a} {v[k]}\n" for k, a in enumerate(np.sort(u))))
+
+
+@pytest.mark.parametrize("first", [lambda k: k, lambda k: 0])
+def test_a_path_or_a_star_may_have_weights_like_its_ids(read, edges_of, first):
+    expected = {(first(k), k + 1): 1 + 7 * k % 30 for k in range(30)}
+    assert edges_of(read("".join(f"{a} {b} {w}\n" for (a, b), w in expected.items()))) == expected
+
+
+def test_subject_and_object_name_the_ends(read, edges_of):
+    assert edges_of(read("subject,predicate,object\naspirin,treats,pain\n")) == {
+        ("aspirin", "pain"): 1
+    }
+
+
+def test_an_unusual_header_is_not_taken_for_a_lone_edge(read):
+    rows = "".join(
+        f"a{u}x,b{v}x,{kind}\n".replace("1", "i")
+        for u, v, kind in zip(U, V, kinds(ROW), strict=True)
+    )
+    with pytest.raises(InputError, match="could be a header"):
+        read(f"who,doi,venue\n{rows}solo,note,motif\n")
+
+
 WIDE = pd.DataFrame(
     {
         "relation": kinds(ROW),
@@ -108,6 +136,15 @@ def test_named_ends_are_of_one_kind():
         ({"paper": ROW // 3, "author": named("A", U), "editor": named("A", V)}, "2,3"),
         ({"sold": named("2024-01-", 10 + U), "who": named("u", U), "what": named("i", V)}, None),
         ({"call": named("c", ROW), "caller": U, "callee": V}, "2,3"),
+        ({"review": named("r", ROW[::-1]), "by": named("u", U), "of": named("b", V)}, None),
+        (
+            {
+                "gene": ROW[:16] // 2,
+                "alias": named("G", ROW[:16] // 2),
+                "of": kinds(ROW[:16], "abcdefg"),
+            },
+            None,
+        ),
     ],
 )
 @pytest.mark.parametrize("load", [as_csv, as_graph])
