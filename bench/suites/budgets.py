@@ -1,0 +1,59 @@
+"""What a job asks of a GPU.
+
+Counted on the emulated GPU, for a graph that is already there. A card reads such a graph in well
+under a millisecond, so these costs decide its time. Host time is processor time outside kernels and
+array operations. Copies to the host are a share of the graph's bytes. The longest loop is the most
+iterations that one thread made. A launch is a kernel, a call of the array API, or the replay of a
+recorded chain of kernels. Figures over the budget are bold.
+"""
+
+import numpy as np
+
+import gpucluster
+from tests import emulator
+
+from .. import graphs
+
+JOBS = {
+    "spectral_cut": {},
+    "spectral_clustering": {"k": 10},
+    "communities": {},
+    "partition": {"k": 64},
+}
+BUDGETS = {"Host ms": 30, "Copied %": 5, "Waits": 400, "Longest loop": 1024, "Launches": 3000}
+"""For a million vertices."""
+
+
+def star(n):
+    return gpucluster.Graph.from_edges(np.zeros(n - 1, int), np.arange(1, n)).to_scipy()
+
+
+def costs(job, graph, **options):
+    """The budgets' figures for a job's second run, and the meter with its counts by kernel."""
+    from tests.emulator.device import installed
+
+    with installed() as gpu:
+        there, meter = gpucluster.as_graph(graph).on(gpu), gpu.meter
+        for _ in range(2):  # the first compiles
+            meter.reset()
+            job(there, backend="cupy", **options)
+        copied = 100 * meter.bytes_to_host / graphs.csr_bytes(graph)
+        loop = max(meter.longest_loops.values(), default=0)
+        figures = 1000 * meter.host_seconds, copied, meter.waits, loop, meter.calls
+        return dict(zip(BUDGETS, map(round, figures), strict=True)), dict(vars(meter))
+
+
+def run(quick):
+    if emulator.missing():
+        return
+    n = graphs.size(quick)
+    yield f"Graphs of about {n:,} vertices."
+    budgets = {name: f"{budget:,}" for name, budget in BUDGETS.items()}
+    yield {"Job": "*Budget*", "Graph": "", **budgets, "Loops longest": ""}
+    for name in filter(gpucluster.__all__.__contains__, JOBS):
+        for kind in ("2-D mesh", "roads", "power-law", "star"):
+            graph = star(n) if kind == "star" else graphs.generated(kind, n)
+            figures, counts = costs(getattr(gpucluster, name), graph, **JOBS[name])
+            cells = {k: f"**{v:,}**" if v > BUDGETS[k] else f"{v:,}" for k, v in figures.items()}
+            (kernel, _), *_ = counts["longest_loops"].most_common(1)
+            yield {"Job": f"`{name}`", "Graph": kind, **cells, "Loops longest": f"`{kernel}`"}
