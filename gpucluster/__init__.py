@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import plot as plot
-    from .clusters import Clustering, score, spectral_clustering, spectral_clusterings
+    from .clusters import (
+        Clustering,
+        Hierarchy,
+        communities,
+        hierarchy,
+        score,
+        spectral_clustering,
+        spectral_clusterings,
+    )
     from .cuts import Cut, conductance, refine_cut, spectral_cut, sweep_cut
     from .errors import (
         BackendError,
@@ -37,14 +45,17 @@ __all__ = [
     "Eigenpairs",
     "GpuclusterError",
     "Graph",
+    "Hierarchy",
     "InputError",
     "MissingPackageError",
     "Mixing",
     "as_graph",
+    "communities",
     "conductance",
     "eigenpairs",
     "fiedler_vector",
     "generators",
+    "hierarchy",
     "image_graph",
     "knn_graph",
     "local_cluster",

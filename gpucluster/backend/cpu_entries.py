@@ -7,7 +7,7 @@ import numpy as np
 
 from .base import Array, Csr
 from .cpu import THREADED_WORK
-from .dialect import helper, int64, lowest_bit, matching_bytes, prefetch
+from .dialect import choose, helper, int64, lowest_bit, matching_bytes, prefetch
 from .session import thread_count
 
 NO_RATING = -(2**62)
@@ -16,10 +16,13 @@ LINE = 64
 """Marks that are compared at once."""
 LONGEST_SPAN = 16_384
 """The most rows that a thread takes in one go."""
-SMALLEST_TABLE = 10
-"""A row's hash table has at least 2 to this power of cells, which makes collisions rare."""
+BLOCK_BITS = 8
+BLOCK = 1 << BLOCK_BITS
+"""Rows are tallied together until they and their entries number this many."""
+SMALLEST_TABLE = 11
+"""A block's hash table has at least 2 to this power of cells, which makes collisions rare."""
 AHEAD = 6
-"""How many marked rows ahead the neighbours' labels are fetched."""
+"""How many marked rows ahead memory is fetched."""
 
 # Bound by ``specialize``.
 BODY: Any = None
@@ -38,12 +41,14 @@ class Shares:
         self.arrays = (self.count, span, np.empty(self.count * span, np.int64))
 
     @cached_property
-    def tables(self) -> tuple[np.ndarray, np.ndarray]:
-        """Cells of two words, a label plus 1 and its weight, and a list of the cells in use."""
+    def tables(self) -> tuple[np.ndarray, ...]:
+        """For a block of rows: a hash table of (key, weight), a list of the same for its entries,
+        and for each row its best label, that label's rating, its own weight and its own label."""
         indptr = self._matrix.indptr
-        longest = int((indptr[1:] - indptr[:-1]).max(initial=0))
-        cells = 1 << max(SMALLEST_TABLE, (4 * longest).bit_length())
-        return np.zeros(self.count * 2 * cells, np.int64), np.empty(self.count * cells, np.int64)
+        entries = BLOCK + int((indptr[1:] - indptr[:-1]).max(initial=0))
+        cells = 1 << max(SMALLEST_TABLE, (2 * entries).bit_length())
+        sizes = 2 * cells, 2 * entries, 4 * BLOCK
+        return tuple(np.zeros(self.count * size, np.int64) for size in sizes)
 
 
 def _marked(line: int, marks: Array, chosen: Array, *args: Any) -> None:
@@ -100,15 +105,6 @@ def _summed(
                 out[i] += total
 
 
-@helper
-def _cell(table: Array, base: int, bits: int, key: int) -> int:
-    """The cell that holds a key, or else the empty one where it belongs: linear probing."""
-    place = ((key * 2654435761) & 0xFFFFFFFF) >> (32 - bits)
-    while min(table[base + 2 * place], table[base + 2 * place] ^ key) != 0:
-        place = (place + 1) & ((1 << bits) - 1)
-    return base + 2 * place
-
-
 def _tallied(
     t: int,
     marks: Array,
@@ -121,36 +117,60 @@ def _tallied(
     rows: Array,
     labels: Array,
     table: Array,
-    used: Array,
+    pairs: Array,
+    outcomes: Array,
     *args: Any,
 ) -> None:
-    base, listed = t * (table.shape[0] // threads), t * (used.shape[0] // threads)
+    """A block of rows at a time, in flat loops: the ends of short loops cannot be predicted."""
+    base, listed = t * (table.shape[0] // threads), t * (pairs.shape[0] // threads)
+    results = t * 4 * BLOCK
     for first in range(t * span, marks.shape[0], threads * span):
-        end = _list_marked(marks, chosen[0], first, span, rows, t * span)
-        for q in range(t * span, end):
-            _fetch_rows(rows, q, end - 1, indptr, indices, weights)
-            soon = rows[min(q + AHEAD, end - 1)]
-            for p in range(indptr[soon], indptr[soon + 1]):
-                prefetch(labels, indices[p])
-            i, bits = rows[q], SMALLEST_TABLE
-            start, stop = int64(indptr[i]), int64(indptr[i + 1])
-            while (1 << bits) <= 4 * (stop - start):
-                bits += 1
-            own = _cell(table, base, bits, int64(labels[i]) + 1)
-            table[own], count = labels[i] + 1, listed
-            for p in range(start, stop):
-                key = int64(labels[indices[p]]) + 1
-                cell = _cell(table, base, bits, key)
-                used[count] = cell  # kept only if it is new: a branch here could not be predicted
-                count += int64(table[cell] == 0)
-                table[cell] = key
-                table[cell + 1] += int64(weights[p])
-            choice, best = int64(-1), int64(NO_RATING)
-            for u in range(listed, count):
-                cell = used[u]
-                rating = RATE(i, table[cell] - 1, table[cell + 1], *args)
-                choice += (table[cell] - 1 - choice) & -int64(rating > best)
-                best = max(best, rating)
-                table[cell] = table[cell + 1] = 0
-            DECIDE(i, choice, best, table[own + 1], *args)
-            table[own] = table[own + 1] = 0
+        q, end = t * span, _list_marked(marks, chosen[0], first, span, rows, t * span)
+        while q < end:
+            count, stop = 0, listed
+            while q + count < end and stop - listed + 2 * count < 2 * BLOCK:
+                _fetch_rows(rows, q + count, end - 1, indptr, indices, weights)
+                i, at = rows[q + count], results + 4 * count
+                outcomes[at], outcomes[at + 1] = -1, NO_RATING
+                outcomes[at + 2], outcomes[at + 3] = 0, labels[i]
+                for p in range(indptr[i], indptr[i + 1]):
+                    pairs[stop] = (int64(labels[indices[p]]) + 1) * BLOCK + count
+                    pairs[stop + 1] = int64(weights[p])
+                    stop += 2
+                count += 1
+            for u in range(listed, _add_up(pairs, listed, stop, table, base), 2):
+                key, weight = table[pairs[u]], table[pairs[u] + 1]
+                table[pairs[u]] = table[pairs[u] + 1] = 0
+                label, place = (key >> BLOCK_BITS) - 1, key & (BLOCK - 1)
+                at = results + 4 * place
+                own = -int64(label == outcomes[at + 3])
+                rating = (RATE(rows[q + place], label, weight, *args) & ~own) | (NO_RATING & own)
+                outcomes[at] = choose(rating > outcomes[at + 1], label, outcomes[at])
+                outcomes[at + 1] = max(outcomes[at + 1], rating)
+                outcomes[at + 2] += weight & own
+            for place in range(count):
+                at = results + 4 * place
+                DECIDE(rows[q + place], outcomes[at], outcomes[at + 1], outcomes[at + 2], *args)
+            q += count
+
+
+@helper
+def _add_up(pairs: Array, start: int, stop: int, table: Array, base: int) -> int:
+    """Add (key, weight) pairs into a hash table with linear probing.
+
+    The first pairs' keys are replaced by the cells in use, as first met. Returns where those end.
+    """
+    bits, used = SMALLEST_TABLE, start
+    while (1 << bits) < stop - start:
+        bits += 1
+    for u in range(start, stop, 2):
+        key = pairs[u]
+        place = int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - bits))
+        while min(table[base + 2 * place], table[base + 2 * place] ^ key) != 0:
+            place = (place + 1) & ((1 << bits) - 1)
+        cell = base + 2 * place
+        table[cell + 1] += pairs[u + 1]
+        pairs[used] = cell  # kept only if it is new: a branch here could not be predicted
+        used += 2 * int64(table[cell] == 0)
+        table[cell] = key
+    return used

@@ -23,6 +23,8 @@ from .terminal import prepare_process
 COMMANDS = [
     "cut",
     "cluster",
+    "communities",
+    "hierarchy",
     "score",
     "local",
     "mixing",

@@ -27,13 +27,16 @@ class Output:
 
     json: Annotated[bool, option("Print a line of JSON for each input.", OUTPUT, "--json")] = False
 
-    def show(self, result: Result, **more: Any) -> None:
-        """Print a result's summary and the time taken, or else its ``to_dict()`` and ``more``."""
+    def show(self, result: Result, *others: Result, **more: Any) -> None:
+        """Print summaries and the time taken, or else the first's ``to_dict()`` and ``more``."""
         told = result.graph.notes  # these went to stderr when the graph was read
-        summary = replace(result, notes=tuple(n for n in result.notes if n not in told))  # type: ignore[type-var]
+        summaries = [
+            repr(replace(each, notes=tuple(n for n in each.notes if n not in told)))  # type: ignore[type-var]
+            for each in (() if self.json else (result, *others))
+        ]
         seconds = seconds_so_far()
         fields = result.to_dict() | {"seconds": round(seconds, 3)} | more if self.json else {}
-        lines = [result.graph.columns_read, repr(summary), f"Took {seconds:.2f} s."]
+        lines = [result.graph.columns_read, *summaries, f"Took {seconds:.2f} s."]
         self.print("\n".join(filter(None, lines)), fields)
 
     def print(self, summary: str, fields: Mapping[str, Any]) -> None:
@@ -57,10 +60,15 @@ class TableOutput(Output):
 
     def write(self, labels: Any, loaded: Loaded) -> None:
         """Write the labels or the mask of ``loaded.graph``, with a row for every input vertex."""
+        self.write_columns({"cluster": labels}, loaded)
+
+    def write_columns(self, columns: Mapping[str, Any], loaded: Loaded) -> None:
+        """The same for several labellings, each under its heading."""
         if self.output is not None:
             from ..io.tables import write_labels
 
-            write_labels(self.output, loaded.whole.names, loaded.spread(to_host(labels)))
+            spread = {name: loaded.spread(to_host(labels)) for name, labels in columns.items()}
+            write_labels(self.output, loaded.whole.names, spread)
 
 
 def write_edges(path: str | None, result: Any) -> None:

@@ -85,4 +85,4 @@ def _write(path: str, labels: np.ndarray) -> None:
     else:
         from ..io.tables import write_labels
 
-        write_labels(path, np.arange(labels.size), labels.ravel())
+        write_labels(path, np.arange(labels.size), {"cluster": labels.ravel()})

@@ -1,8 +1,19 @@
-"""k clusters: embed, assign, refine."""
+"""Jobs that give every vertex a label: k clusters, communities, a hierarchy, and equal parts."""
 
 from .clustering import spectral_clustering, spectral_clusterings
+from .communities import communities
 from .count import Eigengap
+from .hierarchy import Hierarchy, hierarchy
 from .result import Clustering
 from .scoring import score
 
-__all__ = ["Clustering", "Eigengap", "score", "spectral_clustering", "spectral_clusterings"]
+__all__ = [
+    "Clustering",
+    "Eigengap",
+    "Hierarchy",
+    "communities",
+    "hierarchy",
+    "score",
+    "spectral_clustering",
+    "spectral_clusterings",
+]

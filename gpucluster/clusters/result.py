@@ -1,14 +1,15 @@
 """What a set of clusters is reported as."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ..backend import Array, backend_of, session_notes, to_host
 from ..graph import Graph
 from ..graph.result import ResultWithCrossing
-from ..graph.totals import Totals
+from ..graph.totals import Totals, totals
 from ..text import printable
 from .count import Eigengap
 
@@ -46,8 +47,8 @@ class Clustering(ResultWithCrossing):
     eigengap: Eigengap | None = None
     """From ``k="auto"``: the evidence for each number of clusters."""
 
-    @staticmethod
-    def of(graph: Graph, labels: Array, sums: Totals, **evidence: Any) -> "Clustering":
+    @classmethod
+    def of(cls, graph: Graph, labels: Array, sums: Totals, **evidence: Any) -> Self:
         """The clustering of the caller's ``graph`` with labels that some backend has computed.
 
         ``sums`` has one more cluster than the result, first: the vertices that are left out.
@@ -57,7 +58,7 @@ class Clustering(ResultWithCrossing):
         before = np.cumsum(sums.volumes)[:-1]
         after = np.cumulative_sum(kept.volumes[::-1], include_initial=True)[-2::-1]
         smaller = np.minimum(kept.volumes, before + after)
-        return Clustering(
+        return cls(
             graph=graph,
             labels=graph.deliver(labels),
             cluster_names=evidence.pop("cluster_names", np.arange(len(kept.sizes))),
@@ -67,10 +68,16 @@ class Clustering(ResultWithCrossing):
             cut_weight=float(sums.cuts.sum()) / 2 * graph.unit,
             normalized_cut=kept.normalized_cut,
             modularity=kept.modularity(float(sums.volumes.sum())),
-            backend=backend_of(labels).name,
+            backend=evidence.pop("backend", backend_of(labels).name),
             notes=(*graph.notes, *session_notes(), *evidence.pop("notes", ())),
             **evidence,
         )
+
+    @classmethod
+    def measured(cls, graph: Graph, moved: Graph, labels: Array, k: int, **evidence: Any) -> Self:
+        """The same from labels alone, which lie beside ``moved``, the graph on its backend."""
+        sums = totals(moved.adjacency, moved.degree, labels + 1, k + 1)
+        return cls.of(graph, labels, sums, **evidence)
 
     @property
     def k(self) -> int:
@@ -98,13 +105,17 @@ class Clustering(ResultWithCrossing):
             f"normalized cut  {self.normalized_cut:.6g}",
             f"modularity      {self.modularity:.6g}",
             f"cut weight      {self.cut_weight:,.10g}",
+            *self._figures(),
+            f"backend         {self.backend}",
         ]
-        if self.regularization is not None:
-            lines.append(f"regularization  {self.regularization:.4g}")
-        if self.eigengap is not None:
-            lines.append(f"k               {self.eigengap}")
-        lines.append(f"backend         {self.backend}")
         return printable("\n  ".join([*lines, *self._table(), *self.notes]))
+
+    def _figures(self) -> Iterator[str]:
+        """The summary's lines that depend on the method."""
+        if self.regularization is not None:
+            yield f"regularization  {self.regularization:.4g}"
+        if self.eigengap is not None:
+            yield f"k               {self.eigengap}"
 
     def _table(self) -> list[str]:
         columns = self.cluster_names, self.sizes, self.volumes, self.conductances

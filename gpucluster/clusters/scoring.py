@@ -8,7 +8,6 @@ from ..backend import Array, Progress, backend_of, to_host
 from ..errors import InputError
 from ..graph import Graph, borrow_graph
 from ..graph.arrays import as_array, beside
-from ..graph.totals import totals
 from .result import Clustering
 
 
@@ -36,8 +35,7 @@ def score(
     def job(moved: Graph) -> Clustering:
         here = moved.home.adopt(numbers, backend_of(numbers))
         here = moved.home.xp.astype(here, moved.adjacency.indices.dtype)
-        sums = totals(moved.adjacency, moved.degree, here + 1, len(names) + 1)
-        return Clustering.of(graph, here, sums, cluster_names=names)
+        return Clustering.measured(graph, moved, here, len(names), cluster_names=names)
 
     return graph.compute(job, backend=backend, threads=threads, progress=progress)
 

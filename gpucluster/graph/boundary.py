@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backend import CPU, Array, Csr, backend_of, int64, kernel, read_ahead, to_host
+from ..backend import CPU, Array, Csr, backend_of, to_host
 from .core import Graph
+from .rows import row_sums
 
 
 class Measures(NamedTuple):
@@ -20,23 +21,9 @@ class Measures(NamedTuple):
         return self.weight / min(self.inside, self.outside)
 
 
-@kernel
-def _leaving(
-    i: int, indptr: Array, indices: Array, weights: Array, part: Array, out: Array
-) -> None:
-    total = 0.0
-    read_ahead(indices, weights, indptr[i])
-    for p in range(indptr[i], indptr[i + 1]):
-        total += weights[p] * int64(part[indices[p]] != part[i])
-    out[i] = total
-
-
 def leaving_weights(matrix: Csr, part: Array) -> Array:
     """The weight from each vertex to other parts than its own. ``part`` is a mask or labels."""
-    backend = backend_of(part)
-    out = backend.empty(matrix.n_rows, backend.xp.float64)
-    _leaving(matrix.n_rows, *matrix, part, out)
-    return out
+    return row_sums(matrix, part)
 
 
 def measure(matrix: Csr, degree: Array, side: Array) -> Measures:

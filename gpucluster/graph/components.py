@@ -5,12 +5,25 @@ from functools import cached_property
 
 import numpy as np
 
-from ..backend import Array, Csr, backend_of, helper, int64, kernel, to_host
+from ..backend import (
+    Array,
+    Csr,
+    Marks,
+    RowWork,
+    backend_of,
+    entry_kernel,
+    helper,
+    int64,
+    kernel,
+    to_host,
+)
 from .frozen import Frozen, read_only
 
 SAMPLED_NEIGHBOURS = 2
 """Linking this many neighbours of each vertex finds most of a giant component, whose rows the
 later rounds then skip (Afforest: Sutton, Ben-Nun and Barak, 2018)."""
+SAMPLED_VERTICES = 61
+"""One vertex in so many has a vote on which tree is that giant (Boyer and Moore's majority)."""
 
 
 @dataclass(frozen=True)
@@ -42,24 +55,32 @@ def _root(parent: Array, vertex: int) -> int:
     return x
 
 
-@kernel
-def _link(
-    i: int, indptr: Array, indices: Array, limit: int, skip: Array, parent: Array, linked: Array
-) -> None:
+@helper
+def _link(i: int, j: int, parts: Array, parent: Array, linked: Array) -> None:
     # A parent is always a lower vertex of the same component. So rows may race: a link that
     # another row overwrites is made again in the next round.
-    if skip[i]:
-        return
-    own = _root(parent, i)
-    start = int64(indptr[i])
-    for p in range(start, min(int64(indptr[i + 1]), start + limit)):
-        other = _root(parent, indices[p])
+    if parts.shape[0] == 0 or parts[i] == parts[j]:
+        other = _root(parent, j)
+        own = _root(parent, i)
         if other != own:
-            own = _root(parent, own)
             parent[max(own, other)] = min(own, other)
-            own = min(own, other)
             if not linked[0]:
                 linked[0] = True
+
+
+@kernel
+def _link_sample(
+    i: int, indptr: Array, indices: Array, parts: Array, parent: Array, linked: Array
+) -> None:
+    start = int64(indptr[i])
+    for p in range(start, min(int64(indptr[i + 1]), start + SAMPLED_NEIGHBOURS)):
+        _link(i, int64(indices[p]), parts, parent, linked)
+
+
+@entry_kernel
+def _link_all(i: int, j: int, weight: int, parts: Array, parent: Array, linked: Array) -> int:
+    _link(i, j, parts, parent, linked)
+    return int64(0)
 
 
 @kernel
@@ -67,21 +88,42 @@ def _find_roots(i: int, parent: Array, out: Array) -> None:
     out[i] = _root(parent, i)
 
 
-def connected_components(matrix: Csr) -> Components:
+@kernel
+def _vote_for_roots(q: int, parts: Array, roots: Array, votes: Array, main: Array) -> None:
+    """Find a large tree of each part. Rows race, which can only make it a smaller one."""
+    i = q * SAMPLED_VERTICES
+    part = int64(parts[i]) if parts.shape[0] > 0 else int64(0)
+    if main[part] == roots[i]:
+        votes[part] += 1
+    elif votes[part] > 0:
+        votes[part] -= 1
+    else:
+        main[part] = roots[i]
+
+
+@kernel
+def _mark_others(i: int, parts: Array, roots: Array, main: Array, marks: Array) -> None:
+    part = int64(parts[i]) if parts.shape[0] > 0 else int64(0)
+    marks[i] = roots[i] != main[part]
+
+
+def connected_components(matrix: Csr, within: tuple[Array, int] | None = None) -> Components:
+    """With ``within = (labels, k)``, only the edges between equal labels count."""
     backend = backend_of(matrix.indptr)
     xp, n, index = backend.xp, matrix.n_rows, matrix.indices.dtype
-    vertices = backend.arange(n, index)
+    vertices, work, unsettled = backend.arange(n, index), RowWork(matrix), Marks.none(backend, n)
+    parts, k = within or (vertices[:0], 1)
     parent, roots = backend.arange(n, index), backend.empty(n, index)
-    skip, limit = backend.zeros(n, xp.bool), SAMPLED_NEIGHBOURS
+    _link_sample(n, matrix.indptr, matrix.indices, parts, parent, backend.zeros(1, xp.bool))
     while n:
-        linked = backend.zeros(1, xp.bool)
-        _link(n, matrix.indptr, matrix.indices, limit, skip, parent, linked)
+        _find_roots(n, parent, roots)
+        parent, linked = xp.asarray(roots, copy=True), backend.zeros(1, xp.bool)
+        votes, main = backend.zeros(k, index), backend.full(k, -1, index)
+        _vote_for_roots(-(-n // SAMPLED_VERTICES), parts, roots, votes, main)
+        _mark_others(n, parts, roots, main, unsettled.values)
+        _link_all(work, unsettled, backend.zeros(0, xp.int64), parts, parent, linked)
         if not bool(linked[0]):
             break
-        _find_roots(n, parent, roots)
-        parent = xp.asarray(roots, copy=True)
-        sample, counts = np.unique(to_host(roots[:: n // 256 + 1]), return_counts=True)
-        skip, limit = roots == int(sample[np.argmax(counts)]), matrix.n_entries
     # The round that changed nothing began with every parent a root.
     number = xp.cumulative_sum(xp.astype(parent == vertices, index), dtype=index)
     count = int(number[-1]) if n else 0

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, Csr, backend_of, int64, kernel, prefetch, to_host
+from ..backend import Array, Csr, backend_of, helper, int64, kernel, prefetch, read_ahead, to_host
 
 LOOKAHEAD = 8
 """How many rows ahead a scattered row is fetched."""
+PIECE = 1024
+"""A long row is added up in pieces of this many entries, so that no GPU thread takes a hub."""
 
 
 def index_dtype(largest: int) -> Any:
@@ -15,21 +17,63 @@ def index_dtype(largest: int) -> Any:
     return np.int32 if largest < 2**31 - 2 else np.int64
 
 
-@kernel
-def _sum_row(i: int, indptr: Array, weights: Array, out: Array) -> None:
+@helper
+def _sum_entries(
+    i: int, start: int, end: int, indices: Array, weights: Array, parts: Array
+) -> float:
     total = 0.0
-    for p in range(indptr[i], indptr[i + 1]):
-        total += weights[p]
-    out[i] = total
+    if parts.shape[0] == 0:
+        for p in range(start, end):
+            total += weights[p]
+    else:
+        read_ahead(indices, weights, start)
+        for p in range(start, end):
+            total += weights[p] * int64(parts[indices[p]] != parts[i])
+    return total
 
 
-def row_sums(matrix: Csr) -> Array:
+@kernel
+def _sum_piece(
+    s: int, indptr: Array, indices: Array, weights: Array, parts: Array, pieces: Array
+) -> None:
+    """Add up the whole piece, if there is one, that holds entry s · PIECE."""
+    low = int64(0)
+    high = int64(indptr.shape[0]) - 1
+    while high - low > 1:
+        middle = (low + high) >> 1
+        if indptr[middle] <= s * PIECE:
+            low = middle
+        else:
+            high = middle
+    start = s * PIECE - (s * PIECE - int64(indptr[low])) % PIECE
+    if start + PIECE <= indptr[low + 1]:
+        pieces[s] = _sum_entries(low, start, start + PIECE, indices, weights, parts)
+
+
+@kernel
+def _sum_row(
+    i: int, indptr: Array, indices: Array, weights: Array, parts: Array, pieces: Array, out: Array
+) -> None:
+    start = int64(indptr[i])
+    end = int64(indptr[i + 1])
+    total = 0.0
+    while start + PIECE <= end:
+        total += pieces[(start + PIECE - 1) // PIECE]
+        start += PIECE
+    out[i] = total + _sum_entries(i, start, end, indices, weights, parts)
+
+
+def row_sums(matrix: Csr, parts: Array | None = None) -> Array:
+    """Each row's weight or, given a mask or labels, its weight to other parts than its own."""
     backend = backend_of(matrix.indptr)
     xp = backend.xp
-    if matrix.n_entries and backend.is_constant(matrix.weights):
+    if parts is None and matrix.n_entries and backend.is_constant(matrix.weights):
         return xp.astype(row_lengths(matrix), xp.float64) * matrix.weights[:1]
+    parts = matrix.indices[:0] if parts is None else parts
+    pieces = backend.empty(-(-matrix.n_entries // PIECE), xp.float64)
     sums = backend.empty(matrix.n_rows, xp.float64)
-    _sum_row(matrix.n_rows, matrix.indptr, matrix.weights, sums)
+    _sum_piece(pieces.shape[0], *matrix, parts, pieces)
+    _sum_row(matrix.n_rows, *matrix, parts, pieces, sums)
     return sums
 
 
@@ -50,20 +94,9 @@ def dense(matrix: Csr) -> np.ndarray:
     return np.bincount(places, weights, n * n).reshape(n, n)
 
 
-@kernel
-def _sum_group(g: int, offsets: Array, members: Array, values: Array, out: Array) -> None:
-    total = 0.0
-    for q in range(offsets[g], offsets[g + 1]):
-        total += values[members[q]]
-    out[g] = total
-
-
 def group_sums(groups: tuple[Array, Array], values: Array) -> Array:
-    """The sum of float64 ``values`` over each group of :meth:`Backend.group`. For small groups."""
-    backend = backend_of(values)
-    sums = backend.empty(groups[0].shape[0] - 1, backend.xp.float64)
-    _sum_group(sums.shape[0], *groups, values, sums)
-    return sums
+    """The sum of float64 ``values`` over each group of :meth:`Backend.group`."""
+    return row_sums(Csr(*groups, backend_of(values).xp.take(values, groups[1])))
 
 
 @kernel

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..backend import Array, Csr, backend_of, int64, kernel, to_host
 from .boundary import leaving_weights
+from .rows import PIECE, group_sums
 
 
 class Totals(NamedTuple):
@@ -38,6 +39,10 @@ def _add_rows(t: int, rows: int, labels: Array, degree: Array, leaving: Array, o
 def add_up(labels: Array, k: int, degree: Array, leaving: Array) -> Totals:
     """The totals, given each vertex's weight to other clusters. The label −1 counts nowhere."""
     backend = backend_of(labels)
+    if 4 * k > PIECE:  # a table of all clusters for each thread would be mostly empty
+        groups = backend.group(labels, k)
+        sums = (to_host(group_sums(groups, values)) for values in (degree, leaving))
+        return Totals(np.diff(to_host(groups[0])).astype(float), *sums)
     rows = max(backend.serial_rows, 4 * k)
     partial = backend.zeros((-(-labels.shape[0] // rows), 3 * k), backend.xp.float64)
     _add_rows(partial.shape[0], rows, labels, degree, leaving, partial)

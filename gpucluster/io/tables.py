@@ -30,13 +30,13 @@ _COMPRESSIONS: dict[str, Any] = {
 }
 
 
-def write_labels(path: Destination, names: np.ndarray, labels: np.ndarray) -> None:
-    """Write a table of vertex and cluster or, to a name like mesh.part.8, a label a line."""
+def write_labels(path: Destination, names: np.ndarray, labels: Mapping[str, np.ndarray]) -> None:
+    """Write a table of vertex and labels or, to a name like mesh.part.8, the labels alone."""
     if METIS_PARTITION.search(str(path)):
         with packed(path) as file:
-            write_rows(file, [as_arrow(labels)], " ")
+            write_rows(file, list(map(as_arrow, labels.values())), " ")
     else:
-        write_table(path, {"vertex": names, "cluster": labels})
+        write_table(path, {"vertex": names, **labels})
 
 
 def write_table(path: Destination, columns: Mapping[str, np.ndarray]) -> None:

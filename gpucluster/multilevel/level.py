@@ -1,0 +1,144 @@
+"""One level of a multilevel hierarchy: a graph whose vertices may each stand for many."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..backend import (
+    CPU,
+    Array,
+    Backend,
+    Csr,
+    RowWork,
+    atomic_add,
+    backend_of,
+    entry_kernel,
+    int64,
+    kernel,
+)
+from ..graph import Graph
+from ..graph.rows import row_lengths
+
+FIXED_POINT_BITS = 51
+"""Weights are scaled to whole numbers whose sum has at most this many bits. A float64 holds such
+sums exactly, so they do not depend on the order in which a device adds them."""
+HOST_ENTRIES = 40_000
+"""A level with fewer entries and vertices is worked on by the host, which is quicker at it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """Symmetric rows without a diagonal, and a weight for each vertex."""
+
+    matrix: Csr
+    vertex_weight: Array
+
+    @property
+    def n(self) -> int:
+        return self.matrix.n_rows
+
+    @property
+    def backend(self) -> Backend:
+        return backend_of(self.vertex_weight)
+
+    @cached_property
+    def work(self) -> RowWork:
+        return RowWork(self.matrix)
+
+    @cached_property
+    def total_weight(self) -> float:
+        """Of the vertices."""
+        return float(self.backend.xp.sum(self.vertex_weight))
+
+    @cached_property
+    def edge_weight(self) -> float:
+        """The mean weight of an edge."""
+        weights, count = self.matrix.weights, self.matrix.n_entries
+        if count and self.backend.is_constant(weights):
+            return float(weights[0])
+        return float(self.backend.xp.sum(weights)) / max(count, 1)
+
+    def sum_by_label(self, values: Array, labels: Array, k: int) -> Array:
+        """The sum of the vertices' whole ``values`` for each of k labels, as int64."""
+        totals = self.backend.zeros(k, self.backend.xp.int64)
+        _add_by_label(self.n, values, labels, totals)
+        return totals
+
+    def contracted(self, labels: Array, k: int) -> "Level":
+        """The level whose vertex c stands for the vertices with label c."""
+        backend = self.backend
+        matrix = backend.contract(self.matrix, labels, backend.group(labels, k))
+        weights = self.sum_by_label(self.vertex_weight, labels, k)
+        coarse = Level(matrix, backend.xp.astype(weights, backend.xp.float64))
+        return coarse.on(CPU) if matrix.n_entries + k < HOST_ENTRIES else coarse
+
+    def on(self, backend: Backend) -> "Level":
+        home = self.backend
+        if home is backend:
+            return self
+        matrix = Csr(*(backend.adopt(array, home) for array in self.matrix))
+        return Level(matrix, backend.adopt(self.vertex_weight, home))
+
+
+def finest_level(graph: Graph, vertex_weight: Array | None = None) -> Level:
+    """A graph with its weights in fixed point. Vertices weigh their degrees, unless given."""
+    backend, (indptr, indices, weights) = graph.home, graph.adjacency
+    xp, loops = backend.xp, graph.loops
+    if loops is None and backend.is_constant(weights):
+        unit = 2.0 ** (FIXED_POINT_BITS - indices.shape[0].bit_length())
+        matrix = Csr(indptr, indices, backend.constant(indices.shape[0], unit))
+        if vertex_weight is None:
+            vertex_weight = xp.astype(row_lengths(matrix), xp.float64) * unit
+        return Level(matrix, vertex_weight)
+    whole = fixed_point(weights if loops is None else xp.concat([weights, loops]))
+    matrix = Csr(indptr, indices, whole[: indices.shape[0]])
+    if vertex_weight is None:
+        work, degree = RowWork(matrix), backend.zeros(graph.n_vertices, xp.int64)
+        _edge_weights(work, work.everywhere, degree, 0)
+        vertex_weight = xp.astype(degree, xp.float64)
+        if loops is not None:
+            vertex_weight += whole[indices.shape[0] :]
+    return Level(matrix, vertex_weight)
+
+
+def fixed_point(values: Array) -> Array:
+    """Values times a power of two, rounded to whole numbers. Positive ones stay positive."""
+    backend = backend_of(values)
+    xp, count = backend.xp, values.shape[0]
+    out = backend.empty(count, xp.float64)
+    power = FIXED_POINT_BITS - math.frexp(float(xp.max(values)))[1] - count.bit_length()
+    _round(count, values, 2.0**power, out)
+    # That scale allowed for every value being the largest. Where a few tower, there is room left.
+    spare = FIXED_POINT_BITS - int(xp.sum(out)).bit_length() - 1
+    if spare > 8:
+        _round(count, values, 2.0 ** (power + spare), out)
+    return out
+
+
+def renumbered(labels: Array, bound: int) -> tuple[Array, int]:
+    """Labels below ``bound``, numbered from 0 without gaps in the same order, and their count."""
+    backend = backend_of(labels)
+    used = backend.zeros(bound, labels.dtype)
+    _mark_used(labels.shape[0], labels, used)
+    numbers = backend.offsets(used, labels.dtype)
+    return backend.xp.take(numbers, labels), int(numbers[-1])
+
+
+@kernel
+def _round(p: int, values: Array, scale: float, out: Array) -> None:
+    out[p] = max(int64(values[p] * scale + 0.5), int64(values[p] > 0))
+
+
+@entry_kernel
+def _edge_weights(i: int, j: int, weight: int, unused: int) -> int:
+    return weight
+
+
+@kernel
+def _add_by_label(i: int, values: Array, labels: Array, totals: Array) -> None:
+    atomic_add(totals, labels[i], int64(values[i]))
+
+
+@kernel
+def _mark_used(i: int, labels: Array, used: Array) -> None:
+    used[labels[i]] = 1

@@ -1,0 +1,117 @@
+"""A label for each vertex of a level, with the totals that objectives are made of."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..backend import Array, Backend, Marks, entry_kernel, int64, kernel
+from ..graph.components import connected_components
+from ..graph.rows import positions
+from .level import Level, renumbered
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """Its arrays are on its level's backend, and are never changed."""
+
+    level: Level
+    labels: Array
+    k: int
+    """The labels are below this. A part may be empty."""
+    coarser: "tuple[Partition, Array] | None" = None
+    """The partition that this one was projected from, and the vertex there of each one here."""
+
+    @staticmethod
+    def whole(level: Level) -> "Partition":
+        """One part."""
+        return Partition(level, level.backend.zeros(level.n, level.matrix.indices.dtype), 1)
+
+    @staticmethod
+    def singletons(level: Level) -> "Partition":
+        """A part for each vertex."""
+        return Partition(level, level.backend.arange(level.n, level.matrix.indices.dtype), level.n)
+
+    @cached_property
+    def loads(self) -> Array:
+        """Each part's total vertex weight, as int64."""
+        if self.coarser:
+            coarse = self.coarser[0]
+            return self.level.backend.adopt(coarse.loads, coarse.level.backend)
+        return self.level.sum_by_label(self.level.vertex_weight, self.labels, self.k)
+
+    @cached_property
+    def leaving(self) -> Array:
+        """Each vertex's edge weight to other parts than its own, as int64."""
+        level = self.level
+        out = level.backend.zeros(level.n, level.backend.xp.int64)
+        _crossing_weight(level.work, level.work.everywhere, out, self.labels)
+        return out
+
+    @cached_property
+    def cut(self) -> int:
+        """The weight of the edges between parts."""
+        if self.coarser:
+            return self.coarser[0].cut
+        return int(self.level.backend.xp.sum(self.leaving)) // 2
+
+    def boundary(self) -> Marks:
+        """New marks on every vertex with an edge to another part, and perhaps on some more."""
+        backend, n = self.level.backend, self.level.n
+        marks = Marks.none(backend, n)
+        if self.coarser:
+            coarse, parents = self.coarser
+            _mark_children(
+                n, backend.adopt(coarse.leaving, coarse.level.backend), parents, marks[0]
+            )
+        else:
+            marks.values[:n] = backend.xp.astype(self.leaving > 0, backend.xp.uint8)
+        return marks
+
+    def compact(self) -> "Partition":
+        """The same parts in the same order, numbered without gaps."""
+        return Partition(self.level, *renumbered(self.labels, self.k))
+
+    def connected(self) -> "Partition":
+        """Each part's connected components, as parts of their own."""
+        components = connected_components(self.level.matrix, (self.labels, self.k))
+        return Partition(self.level, components.labels, components.count)
+
+    def by_falling_load(self) -> "Partition":
+        """The same parts, numbered from the heaviest."""
+        xp = self.level.backend.xp
+        order = xp.astype(xp.argsort(-self.loads, stable=True), self.labels.dtype)
+        return Partition(self.level, xp.take(positions(order, self.k), self.labels), self.k)
+
+    def contracted(self, coarse: Level, parents: Array) -> "Partition":
+        """This partition on a coarser level, each of whose vertices lies within one part."""
+        backend = self.level.backend
+        if self.k == 1:
+            return Partition.whole(coarse)
+        labels = backend.empty(coarse.n, self.labels.dtype)
+        _pass_up(self.level.n, self.labels, parents, labels)
+        return Partition(coarse, coarse.backend.adopt(labels, backend), self.k)
+
+    def projected(self, fine: Level, parents: Array) -> "Partition":
+        """This partition on a finer level, whose vertex i is part of vertex ``parents[i]`` here."""
+        labels = fine.backend.adopt(self.labels, self.level.backend)
+        return Partition(fine, fine.backend.xp.take(labels, parents), self.k, (self, parents))
+
+    def on(self, backend: Backend) -> "Partition":
+        home = self.level.backend
+        if home is backend:
+            return self
+        return Partition(self.level.on(backend), backend.adopt(self.labels, home), self.k)
+
+
+@entry_kernel
+def _crossing_weight(i: int, j: int, weight: int, labels: Array) -> int:
+    return weight * int64(labels[j] != labels[i])
+
+
+@kernel
+def _mark_children(i: int, leaving: Array, parents: Array, marks: Array) -> None:
+    marks[i] = leaving[parents[i]] > 0
+
+
+@kernel
+def _pass_up(i: int, labels: Array, parents: Array, out: Array) -> None:
+    out[parents[i]] = labels[i]

@@ -1,0 +1,360 @@
+"""The one round of parallel moves: label propagation in batches, the same on every device.
+
+A round deals the awake vertices into a few batches by a hash. All vertices of a batch choose their
+best label from the same state, and then move at once. So the result does not depend on the order of
+the threads, and few neighbours move together. These are the sub-rounds of deterministic Mt-KaHyPar
+(Gottesbüren and Hamann, 2022).
+
+Every sum is of integers. A float product is truncated before anything is added to it, so that a
+fused multiply-add changes nothing.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..backend import (
+    NO_RATING,
+    Array,
+    Marks,
+    atomic_add,
+    choose,
+    entry_kernel,
+    helper,
+    int64,
+    kernel,
+    marked_kernel,
+    record,
+    tally_kernel,
+    to_host,
+)
+from .objectives import Objective
+from .partition import Partition
+
+BATCHES, BATCHES_IF_SMALL, SMALL_LEVEL = 4, 16, 4_000
+"""Each batch streams the level through the cache once more. On a level of few vertices that is
+free, and one move matters more."""
+LARGEST_COST = 2.0**53
+"""More than any weight, and still far from overflowing."""
+NO_ROOM = -(2**61)
+"""Labels whose part is full rate below this, in the order of their weights."""
+SLEEP = 0.4
+"""A vertex sleeps if its best move loses more than this share of what the noise could make up."""
+WAKE_ALL_FROM = 0.2
+"""After this share of the vertices has moved, finding their neighbours costs more than it saves."""
+COUNTERS = 64
+"""Gains are added up in this many places, since a GPU's atomics on one address take turns."""
+TURN, SALT, ROUND = range(3)
+"""The words of the clock: the batch whose turn it is, a count of all batches, and of rounds."""
+
+
+class LabelPropagation:
+    """Moves the vertices of a copy of a partition. Only the ``awake`` ones are looked at.
+
+    In round r, a vertex also makes a move that loses a random share of its weight to its own and
+    its best label, of at most ``heat[r]``. The last heat holds from then on. With ``damped``,
+    vertices that would crowd a part, or empty it, by moving at once are thinned out. With ``alone``
+    a vertex may also leave for a part of its own, whose label is ``alone`` plus its number.
+    """
+
+    def __init__(
+        self,
+        start: Partition,
+        objective: Objective,
+        seed: int,
+        *,
+        awake: Marks | None = None,
+        heat: Sequence[float] = (0.0,),
+        damped: bool = False,
+        alone: int = -1,
+    ) -> None:
+        level = self._level = start.level
+        backend, n, weight = level.backend, level.n, level.vertex_weight
+        xp, k = backend.xp, start.k if alone < 0 else max(start.k, alone + n)
+        labels = self._labels = xp.asarray(start.labels, copy=True)
+        loads = self.loads = backend.zeros(k, xp.int64)
+        loads[: start.k] = start.loads
+        batches = BATCHES_IF_SMALL if n < SMALL_LEVEL else BATCHES
+        clock = backend.asarray([1, seed % 2**31 * 65_537, 0], xp.int64)
+        awake = self._awake = awake or Marks.all(backend, n)
+        due, moving = Marks.none(backend, n, clock), Marks.none(backend, n, clock)
+        moved = Marks.none(backend, n, awake.chosen)
+        target = self.favourites = backend.empty(n, labels.dtype)
+        gain = backend.empty(n, xp.int64)
+        progress = self._progress = backend.zeros(2 * COUNTERS, xp.int64)
+        self._reported = np.zeros(2, np.int64)
+        capped = objective.caps is not None
+        caps = objective.caps if capped else weight[:0]
+        within = labels[:0] if objective.within is None else objective.within
+        asked = backend.zeros(k if capped or damped else 0, xp.int64)
+        granted = backend.zeros(k if capped else 0, xp.int64)
+        self.heat = backend.asarray(heat, xp.float64)
+        state = (labels, weight, loads, caps, within, clock, self.heat)
+        terms = (objective.congestion, objective.onset, objective.floor, alone)
+        outputs = (due.values, awake.values, moving.values, target, gain)
+
+        def one_batch() -> None:
+            _propose_move(level.work, due, labels, *state, *terms, *outputs)
+            if capped or damped:
+                _ask(moving, labels, weight, target, asked, granted)
+            if capped:
+                _grant(moving, weight, target, loads, caps, clock, asked, granted, gain)
+            elif damped:
+                _damp(moving, labels, weight, target, objective.congestion, clock, asked, gain)
+            marks = (moving.values, moved.values, awake.values)
+            _commit(moving, labels, weight, loads, target, gain, asked, granted, *marks, progress)
+            _tick(1, batches, clock)
+
+        batch = record(backend, one_batch)
+
+        def one_round() -> None:
+            _deal(awake, batches, clock, awake.values, due.values, moved.values)
+            for _ in range(batches):
+                batch()
+
+        self.round = record(backend, one_round)
+        """Let each awake vertex move once. Afterwards those are awake that may want to again."""
+        self.wake_neighbours = record(
+            backend, lambda: _wake(level.work, moved, gain[:0], labels, awake.values)
+        )
+        """Wake the vertices that a neighbour left behind in the last round."""
+
+    def run(self, rounds: int) -> None:
+        """Make so many rounds, without waiting for the device."""
+        for _ in range(rounds):
+            self.round()
+            self.wake_neighbours()
+
+    def settle(self, rounds: int, *, least: float = 0, share: float = 0) -> Partition:
+        """Make rounds until one gains at most ``least``, or under this share of all so far."""
+        total = 0
+        for _ in range(rounds):
+            self.round()
+            gained, moves = self.progress()
+            total += gained
+            if gained <= least or gained < share * total:
+                break
+            if moves > WAKE_ALL_FROM * self._level.n:
+                self.wake_all()
+            else:
+                self.wake_neighbours()
+        return self.result()
+
+    def wake_all(self) -> None:
+        self._awake.values[: self._level.n] = 1
+
+    def progress(self) -> tuple[int, int]:
+        """What the moves since the last call expected to gain, and how many they were."""
+        before, self._reported = self._reported, to_host(self._progress).reshape(-1, 2).sum(axis=0)
+        gained, moves = (self._reported - before).tolist()
+        return gained, moves
+
+    def result(self) -> Partition:
+        """The partition as it stands. Make no more rounds afterwards."""
+        partition = Partition(self._level, self._labels, self.loads.shape[0])
+        partition.__dict__["loads"] = self.loads
+        return partition
+
+
+@helper
+def _random(vertex: int, salt: int) -> int:
+    """32 bits that look independent for each vertex and salt."""
+    h = np.uint64(vertex) + np.uint64(salt) * np.uint64(0x632BE59BD9B4E019)
+    h = h * np.uint64(0x9E3779B97F4A7C15)
+    return int64(((h ^ (h >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)) >> np.uint64(32))
+
+
+@marked_kernel
+def _deal(i: int, batches: int, clock: Array, awake: Array, due: Array, moved: Array) -> None:
+    due[i] = np.uint8(1 + ((_random(i, 4 * clock[SALT]) * batches) >> 32))
+    awake[i] = False
+    moved[i] = False
+
+
+@kernel
+def _tick(i: int, batches: int, clock: Array) -> None:
+    clock[ROUND] += int64(clock[TURN] == batches)
+    clock[TURN] = choose(clock[TURN] == batches, int64(1), clock[TURN] + 1)
+    clock[SALT] += 1
+
+
+@helper
+def _cost(weight: float, congestion: float, load: int) -> int:
+    """What the objective charges for adding a weight to a part with this load above its onset."""
+    return int64(min(weight * congestion * load, LARGEST_COST))
+
+
+def _rate_label(
+    i: int,
+    label: int,
+    tie: int,
+    labels: Array,
+    weight: Array,
+    loads: Array,
+    caps: Array,
+    within: Array,
+    clock: Array,
+    heat: Array,
+    congestion: float,
+    onset: float,
+    floor: float,
+    alone: int,
+    due: Array,
+    awake: Array,
+    moving: Array,
+    target: Array,
+    gain: Array,
+) -> int:
+    """What vertex i, whose edges to a label weigh ``tie``, would be worth there."""
+    load = loads[label]
+    if caps.shape[0] > 0:
+        rating = tie - _cost(weight[i], congestion, max(load - int64(onset * caps[label]), 0))
+        rating = choose(load + weight[i] > caps[label], NO_RATING + 1 + tie, rating)
+    else:
+        rating = tie - _cost(weight[i], congestion, load)
+    if within.shape[0] > 0:
+        rating = choose(within[label] == within[i], rating, int64(NO_RATING))
+    return rating
+
+
+@tally_kernel(_rate_label)
+def _propose_move(
+    i: int,
+    label: int,
+    rating: int,
+    tie: int,
+    labels: Array,
+    weight: Array,
+    loads: Array,
+    caps: Array,
+    within: Array,
+    clock: Array,
+    heat: Array,
+    congestion: float,
+    onset: float,
+    floor: float,
+    alone: int,
+    due: Array,
+    awake: Array,
+    moving: Array,
+    target: Array,
+    gain: Array,
+) -> None:
+    own = labels[i]
+    rest = loads[own] - int64(weight[i])
+    stuck = False
+    if caps.shape[0] > 0:
+        stuck = rest < floor * caps[own]
+        rest = max(rest - int64(onset * caps[own]), 0)
+    staying = tie - _cost(weight[i], congestion, rest)
+    if alone >= 0 and max(rating, staying) < 0 and loads[alone + i] == 0:
+        label = alone + i
+        rating = int64(0)
+    gained = rating - staying
+    hottest = heat[min(clock[ROUND], int64(heat.shape[0]) - 1)]
+    if hottest > 0:
+        # A product of three uniform numbers: its tail is nearly exponential, and yet it ends.
+        h = _random(i, 4 * clock[SALT] + 1)
+        chance = ((h & 1023) + 1) * (((h >> 10) & 1023) + 1) * (((h >> 20) & 1023) + 1)
+        reach = hottest * (tie + max(rating, 0))
+        hopeful = (gained > -SLEEP * reach) | (rating < NO_ROOM)
+        if caps.shape[0] > 0:
+            hopeful = hopeful | (loads[own] > caps[own])
+        awake[i] = hopeful & (label >= 0)
+        gained += int64(reach * chance * 2.0**-30)
+    moving[i] = np.uint8(choose((gained > 0) & (not stuck), clock[TURN], int64(0)))
+    target[i] = label
+    gain[i] = rating - staying
+    due[i] = False
+
+
+@marked_kernel
+def _ask(i: int, labels: Array, weight: Array, target: Array, asked: Array, granted: Array) -> None:
+    """Add up the weight that wants to enter each part: under caps gross, and otherwise net."""
+    atomic_add(asked, target[i], int64(weight[i]))
+    if granted.shape[0] > 0:
+        granted[target[i]] = 0
+    else:
+        atomic_add(asked, labels[i], -int64(weight[i]))
+
+
+@marked_kernel
+def _grant(
+    i: int,
+    weight: Array,
+    target: Array,
+    loads: Array,
+    caps: Array,
+    clock: Array,
+    asked: Array,
+    granted: Array,
+    gain: Array,
+) -> None:
+    """Draw lots for a part's room. A winner's ``gain`` becomes the room, for ``_commit``."""
+    label = target[i]
+    room = int64(caps[label]) - loads[label]
+    gain[i] = NO_RATING
+    if (
+        asked[label] <= room
+        or _random(i, 4 * clock[SALT] + 2) * 2.0**-32 * asked[label] < 0.9 * room
+    ):
+        gain[i] = room
+        atomic_add(granted, label, int64(weight[i]))
+
+
+@marked_kernel
+def _damp(
+    i: int,
+    labels: Array,
+    weight: Array,
+    target: Array,
+    congestion: float,
+    clock: Array,
+    asked: Array,
+    gain: Array,
+) -> None:
+    """Hold back so many moves that the others' weight does not turn a gain into a loss."""
+    others = asked[target[i]] - asked[labels[i]] - 2 * int64(weight[i])
+    chance = _random(i, 4 * clock[SALT] + 2) * 2.0**-32
+    if gain[i] > 0 and chance * weight[i] * congestion * others > gain[i]:
+        gain[i] = NO_RATING
+
+
+@marked_kernel
+def _commit(
+    i: int,
+    labels: Array,
+    weight: Array,
+    loads: Array,
+    target: Array,
+    gain: Array,
+    asked: Array,
+    granted: Array,
+    moving: Array,
+    moved: Array,
+    awake: Array,
+    progress: Array,
+) -> None:
+    """Move, unless held back. If even the winners of the lots overfill a part, none enters it."""
+    label = target[i]
+    own = labels[i]
+    moving[i] = False
+    awake[i] = True
+    if asked.shape[0] > 0:
+        asked[label] = 0
+        asked[own] = 0
+        if gain[i] == NO_RATING or (granted.shape[0] > 0 and granted[label] > gain[i]):
+            return
+    atomic_add(loads, own, -int64(weight[i]))
+    atomic_add(loads, label, int64(weight[i]))
+    labels[i] = label
+    moved[i] = True
+    atomic_add(progress, 2 * (i & (COUNTERS - 1)), gain[i])
+    atomic_add(progress, 2 * (i & (COUNTERS - 1)) + 1, 1)
+
+
+@entry_kernel
+def _wake(i: int, j: int, weight: int, labels: Array, awake: Array) -> int:
+    if labels[j] != labels[i]:
+        awake[j] = True
+    return int64(0)
