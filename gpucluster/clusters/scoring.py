@@ -80,7 +80,7 @@ def _numbered(graph: Graph, labels: Array) -> tuple[np.ndarray, Array]:
     names = to_host(distinct)
     if names.dtype.kind == "f" and (bad := ~np.isfinite(names) | (names != np.floor(names))).any():
         _refuse_any(graph, to_host(labels), bad[to_host(numbers)])
-    kept = np.flatnonzero(names != ("-1" if names.dtype.kind == "U" else -1))
+    kept = np.flatnonzero(names != ("-1" if names.dtype.kind in "UT" else -1))
     if not len(kept):
         raise InputError("Every label is -1, which means left out, so there is no cluster.")
     kept, places = kept[np.argsort(names[kept])], np.full(len(names), -1)
@@ -92,6 +92,8 @@ def _of_one_type(graph: Graph, labels: np.ndarray) -> np.ndarray:
     """Numbers if all are numbers, and otherwise text."""
     usable = [isinstance(x, str | int | np.integer | np.bool_) or _is_whole(x) for x in labels]
     _refuse_any(graph, labels, ~np.array(usable))
+    if any(isinstance(x, str) for x in labels):  # at a fixed width, all would be as the longest
+        return np.array(list(map(str, labels)), np.dtypes.StringDType())
     return np.array(labels.tolist())
 
 

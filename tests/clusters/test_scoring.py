@@ -89,3 +89,11 @@ def test_each_vertex_may_be_a_cluster(backend):
 def test_bad_labels_are_refused(labels, message):
     with pytest.raises(InputError, match=message):
         score(TRIANGLES, labels)
+
+
+def test_one_long_label_does_not_widen_the_others():
+    labels = ["a", "a", "-1", 7, 7, "x" * 10_000]
+    result = score(TRIANGLES, labels)
+    assert result.cluster_names.tolist() == ["7", "a", labels[-1]]
+    assert result.sizes.tolist() == [2, 2, 1]
+    assert result.cluster_names.itemsize < 100
