@@ -1,7 +1,7 @@
 """The NetworkX backend: ``nx.fiedler_vector(G, backend="gpucluster")``.
 
 Each function has NetworkX's meaning, so the Laplacian is the unnormalized one by default.
-``method`` and ``seed`` choose among NetworkX's own solvers and their starts, and change nothing
+For eigenvectors, ``method`` and ``seed`` choose among NetworkX's own solvers, and change nothing
 here. There is no ``backend_info`` entry point, because NetworkX would import it at start-up.
 """
 
@@ -11,6 +11,7 @@ import networkx as nx
 import numpy as np
 
 from .backend import to_host
+from .clusters import communities
 from .errors import InputError
 from .graph import Graph
 from .graph.core import from_pairs
@@ -22,6 +23,8 @@ from .spectral.settings import Settings
 from .spectral.solve import solve
 
 METHODS = ("tracemin", "tracemin_pcg", "tracemin_lu", "lanczos", "lobpcg")
+NEGLIGIBLE_GAIN = 1e-4
+"""A ``threshold`` on modularity up to this asks for no early stop."""
 
 
 def convert_from_nx(graph: Any, **_: Any) -> Any:
@@ -83,26 +86,66 @@ def spectral_bisection(
     return negative, set(G) - negative
 
 
+def louvain_communities(
+    G: Any,
+    weight: Any = "weight",
+    resolution: float = 1,
+    threshold: float = 1e-7,
+    max_level: int | None = None,
+    seed: Any = None,
+) -> list[set[Any]]:
+    """Sets of nodes of high modularity, by :func:`gpucluster.communities`.
+
+    What it does not offer is left to NetworkX: directed modularity, and stopping early.
+    """
+    if max_level is not None and max_level <= 0:
+        raise ValueError("max_level argument must be a positive integer or None")
+    if G.is_directed() or max_level is not None or threshold > NEGLIGIBLE_GAIN or resolution < 0:
+        raise NotImplementedError(
+            "gpucluster needs an undirected graph and a resolution of 0 or more, and does not "
+            "stop early at a max_level or a threshold."
+        )
+    edges = _edges(G, weight)
+    loops = edges["u"] == edges["v"]
+    if loops.all():
+        return [{node} for node in G]
+    edges["w"][loops] *= 2  # NetworkX counts a loop at both its ends
+    start = nx.utils.create_py_random_state(seed).randrange(2**31)
+    labels = communities(_graph(edges, len(G)), resolution=resolution, seed=start).labels
+    return list(nx.utils.groups(dict(zip(G, labels.tolist(), strict=True))).values())
+
+
 def _connected_graph(G: Any, weight: Any) -> Graph | None:
     """G without loops, and with the sizes of parallel weights added. None if it falls apart."""
     if G.is_directed():
         raise nx.NetworkXNotImplemented("not implemented for directed type")
     if len(G) < 2:
         raise nx.NetworkXError("graph has less than two nodes.")
-    row = {node: k for k, node in enumerate(G)}
-    edges = np.fromiter(
-        ((row[u], row[v], abs(w)) for u, v, w in G.edges(data=weight, default=1)),
-        [("u", np.int64), ("v", np.int64), ("w", np.float64)],
-    )
-    edges = edges[(edges["u"] != edges["v"]) & (edges["w"] != 0)]
+    edges = _edges(G, weight)
+    edges = edges[edges["u"] != edges["v"]]
     if len(edges) < len(G) - 1:
         return None
+    edges["w"] = np.abs(edges["w"])
+    graph = _graph(edges, len(G))
+    return graph if graph.components.count == 1 else None
+
+
+def _edges(G: Any, weight: Any) -> np.ndarray:
+    """The rows ``u`` and ``v`` of the ends, and the weight ``w``, of each edge that has weight."""
+    row = {node: k for k, node in enumerate(G)}
+    edges = np.fromiter(
+        ((row[u], row[v], w) for u, v, w in G.edges(data=weight, default=1)),
+        [("u", np.int64), ("v", np.int64), ("w", np.float64)],
+    )
+    return edges[edges["w"] != 0]
+
+
+def _graph(edges: np.ndarray, n: int) -> Graph:
     columns = (np.ascontiguousarray(edges[column]) for column in "uvw")
     try:
-        graph = from_pairs(Names(range(len(G))), *columns, direction="undirected")
+        return from_pairs(Names(range(n)), *columns, direction="undirected", self_loops="keep")
     except InputError as error:  # this error lets NetworkX try its next backend
         raise NotImplementedError(f"gpucluster cannot use these weights. {error}") from error
-    return graph if graph.components.count == 1 else None
 
 
 def _second_eigenpair(

@@ -117,3 +117,46 @@ def test_bisection_keeps_any_node_names():
 def test_weight_none_ignores_weights():
     graph = weighted(nx.cycle_graph(4))
     assert nx_backend.algebraic_connectivity(graph, weight=None) == pytest.approx(2)
+
+
+def partitions(nodes):
+    if not nodes:
+        yield []
+        return
+    for rest in partitions(nodes[1:]):
+        yield [{nodes[0]}, *rest]
+        for k, part in enumerate(rest):
+            yield [*rest[:k], part | {nodes[0]}, *rest[k + 1 :]]
+
+
+@pytest.mark.parametrize("weight", ["weight", "other", None])
+@pytest.mark.parametrize("resolution", [0, 0.1, 1, 3])
+@pytest.mark.parametrize("loop", [0, 3, 6])
+def test_louvain_maximises_networkxs_modularity(weight, resolution, loop):
+    """Loops count twice in a degree, parallel edges add up, and a lone node is a community."""
+    graph = nx.MultiGraph(nx.barbell_graph(3, 0))
+    graph.add_edges_from([(2, 3, {"other": 9}), (0, 1)] + [(2, 2, {"weight": 0.5})] * loop)
+    graph.add_node(("alone", 1))
+    options = {"weight": weight, "resolution": resolution}
+    best = max(nx.community.modularity(graph, p, **options) for p in partitions(list(graph)))
+    found = nx_backend.louvain_communities(graph, seed=0, **options)
+    assert nx.community.modularity(graph, found, **options) == pytest.approx(best)
+    assert {("alone", 1)} in found
+
+
+def test_louvain_repeats_with_a_seed_and_leaves_the_rest_to_networkx(python):
+    script = """
+import networkx as nx, numpy as np
+from networkx.algorithms.community import louvain_communities as louvain, modularity
+G = nx.les_miserables_graph()
+ours = louvain(G, seed=1, backend="gpucluster")
+assert ours == louvain(G, seed=1, backend="gpucluster")
+assert modularity(G, ours) > modularity(G, louvain(G, seed=1)) - 0.005
+assert nx.community.is_partition(G, louvain(G, seed=np.random.default_rng(), backend="gpucluster"))
+assert louvain(nx.empty_graph(2), backend="gpucluster") == [{0}, {1}]
+declined = [(nx.DiGraph(G), {}), (G, {"max_level": 1}), (G, {"threshold": 0.5})]
+expected = [louvain(graph, seed=1, **options) for graph, options in declined]
+nx.config.backend_priority = ["gpucluster"]
+assert expected == [louvain(graph, seed=1, **options) for graph, options in declined]
+"""
+    python("-W", "error", "-c", script)
