@@ -5,6 +5,7 @@ back, the vertices of each finer level move again (Rotta and Noack, 2011), at fi
 as in simulated annealing. That matters most where the communities are weak.
 """
 
+import math
 from dataclasses import dataclass
 
 from ..multilevel import LabelPropagation, Level, Objective, Partition, v_cycle
@@ -12,6 +13,9 @@ from ..multilevel import LabelPropagation, Level, Objective, Partition, v_cycle
 MOST_ROUNDS = 32
 CONTRACT_BELOW = 0.07
 """A level is contracted once a round gains under this share of what the level has gained."""
+CAUTION = 2.0
+"""Where gains rise from round to round, a few labels are flooding the level. It is finished at this
+multiple of the resolution, lest one label take two communities, which no later move could part."""
 HEAT, HOT_ROUNDS, HOT_SPELLS = 0.35, 3, 12
 """The noise of refinement, which lasts for up to so many spells of so many rounds."""
 HOT_GAIN, COLD_GAIN = 1e-3, 3e-4
@@ -22,7 +26,12 @@ def louvain(level: Level, resolution: float, seed: int) -> Partition:
     """Connected communities of a level whose vertices weigh their degrees."""
     search = _Search(resolution / level.total_weight, level.total_weight, seed)
     found = v_cycle(Partition.whole(level), search.coarsen, [search.refine], _keep_apart)
-    return found.connected()
+    pieces = found.connected()
+    if pieces.k == found.k:
+        return pieces
+    # A piece that has lost touch with its community may now be better off in another.
+    merged = louvain(level.contracted(pieces.labels, pieces.k), resolution, seed)
+    return merged.projected(level, pieces.labels)
 
 
 def _keep_apart(coarsest: Partition) -> Partition:
@@ -39,9 +48,21 @@ class _Search:
         level = whole.level
         if level.matrix.n_entries == 0:
             return None
-        start, objective = Partition.singletons(level), Objective(self.congestion)
-        moves = LabelPropagation(start, objective, self.seed + level.n, damped=True, alone=0)
-        clusters = moves.settle(MOST_ROUNDS, share=CONTRACT_BELOW).compact()
+        clusters, total = Partition.singletons(level), 0
+        for caution, alone in ((1.0, 0), (CAUTION, -1)):
+            objective, before = Objective(caution * self.congestion), math.inf
+            moves = LabelPropagation(
+                clusters, objective, self.seed + level.n, damped=True, alone=alone
+            )
+            for gained in moves.gains(MOST_ROUNDS):
+                total += gained
+                flooding = caution == 1 and gained > before
+                if flooding or gained <= CONTRACT_BELOW * total:
+                    break
+                before = gained
+            clusters = moves.result().compact()
+            if not flooding:
+                break
         return clusters if clusters.k < level.n else None
 
     def refine(self, start: Partition) -> Partition:
@@ -62,4 +83,4 @@ class _Search:
         moves.run(1)
         moves.progress()
         moves.heat[:] = 0.0
-        return moves.settle(MOST_ROUNDS, least=COLD_GAIN * self.volume / 2).compact()
+        return moves.settle(MOST_ROUNDS, COLD_GAIN * self.volume / 2).compact()

@@ -9,7 +9,7 @@ Every sum is of integers. A float product is truncated before anything is added 
 fused multiply-add changes nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -125,19 +125,22 @@ class LabelPropagation:
             self.round()
             self.wake_neighbours()
 
-    def settle(self, rounds: int, *, least: float = 0, share: float = 0) -> Partition:
-        """Make rounds until one gains at most ``least``, or under this share of all so far."""
-        total = 0
+    def gains(self, rounds: int) -> Iterator[int]:
+        """Make up to so many rounds, and yield what each expected to gain."""
         for _ in range(rounds):
             self.round()
             gained, moves = self.progress()
-            total += gained
-            if gained <= least or gained < share * total:
-                break
+            yield gained
             if moves > WAKE_ALL_FROM * self._level.n:
                 self.wake_all()
             else:
                 self.wake_neighbours()
+
+    def settle(self, rounds: int, least: float = 0) -> Partition:
+        """The partition after a round that gains at most ``least``, or after so many."""
+        for gained in self.gains(rounds):
+            if gained <= least:
+                break
         return self.result()
 
     def wake_all(self) -> None:
