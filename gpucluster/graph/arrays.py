@@ -69,16 +69,16 @@ def _refuse_containers(values: Any) -> None:
             values = values[0]
     plain = isinstance(values, (*SEQUENCES, str, bytes)) or is_array(values)
     if not plain and hasattr(values, "__getitem__"):
-        raise InputError(f"This is no array of numbers, but {a_thing(values)}.")
+        raise InputError(f"This is no array of numbers, but {describe_type(values)}.")
 
 
-def a_thing(data: Any) -> str:
+def describe_type(data: Any) -> str:
     """'an object of type dict', for a message."""
     return f"an object of type {type(data).__name__}"
 
 
 def native(values: Any) -> Any:
-    """Like :func:`as_array` for an array that DLPack can export. Anything else stays as it is."""
+    """An array that DLPack can export as NumPy's or CuPy's. Anything else stays as it is."""
     exports = hasattr(values, "__dlpack__") and hasattr(values, "shape")
     return as_array(values) if exports and not np.ma.is_masked(values) else values
 

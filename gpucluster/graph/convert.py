@@ -7,7 +7,7 @@ from typing import Any
 from ..backend import Csr
 from ..backend.session import session
 from ..errors import InputError
-from .arrays import SEQUENCES, a_thing, as_array, beside, is_array
+from .arrays import SEQUENCES, as_array, beside, describe_type, is_array
 from .core import Graph
 from .foreign import from_arrow, from_igraph, from_networkx, from_pandas
 from .ids import given_names
@@ -163,8 +163,8 @@ def _from_array(data: Any, options: _Options, rules: Rules, *, borrow: bool) -> 
         return from_sparse_tensor(data, options.naming(data.shape), rules)
     if not (isinstance(data, SEQUENCES) or is_array(data)):
         raise InputError(
-            f"This is no graph, but {a_thing(data)}. Give a sparse matrix, a square array, an "
-            "AnnData, an edge_index, a NetworkX or igraph graph, or a table of edges."
+            f"This is no graph, but {describe_type(data)}. Give a sparse matrix, a square array, "
+            "an AnnData, an edge_index, a NetworkX or igraph graph, or a table of edges."
         )
     if is_edge_index(data, options.num_nodes):
         options.allow(data, "names", "num_nodes", "edge_weights")

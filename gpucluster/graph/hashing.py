@@ -1,6 +1,7 @@
-"""Numbers many distinct ids by a hash table that fetches its slots ahead of need.
+"""Dictionary encoding of many ids, by an open-addressing hash table with prefetching.
 
 A million ids outgrow the cache, where Arrow's and pandas' tables wait for memory at each lookup.
+With them, reading a million edges or more takes 1.1 to 1.4 times as long.
 An id is known by a fingerprint: exact for integers, and of 96 bits for text, so that among a
 billion names two are confused with a chance of 1e-11.
 """
@@ -56,7 +57,7 @@ def _look_up(prints: Array, slots: Array, count: int, numbers: Array, firsts: Ar
 
 
 @host_loop
-def _move(old: Array, slots: Array) -> None:
+def _rehash(old: Array, slots: Array) -> None:
     mask = np.uint64(slots.shape[0] - 1)
     for k in range(old.shape[0]):
         if old[k, 1] != 0:
@@ -77,7 +78,7 @@ def _words(texts: Any) -> tuple[np.ndarray, np.ndarray]:
     return np.subtract(offsets, offsets[0], dtype=np.int64), words
 
 
-def text_prints(texts: Any) -> np.ndarray:
+def text_fingerprints(texts: Any) -> np.ndarray:
     """The fingerprints of an Arrow array of strings."""
     prints = np.empty((len(texts), 2), np.uint64)
     _fingerprint_texts(*_words(texts), prints)
@@ -99,7 +100,7 @@ def text_order(texts: Any) -> np.ndarray:
     return order[np.from_dlpack(pc.sort_indices(texts.take(order))).astype(np.int64)]
 
 
-def integer_prints(integers: np.ndarray) -> np.ndarray:
+def integer_fingerprints(integers: np.ndarray) -> np.ndarray:
     prints = np.zeros((len(integers), 2), np.uint64)
     prints[:, 0] = mix(integers.astype(np.uint64))  # which is one to one
     return prints
@@ -120,7 +121,7 @@ def factorize(
         ):
             if len(slots) < (needed := 2 * (count + len(prints))):
                 old, slots = slots, np.zeros((2 ** needed.bit_length(), 2), np.uint64)
-                _move(old, slots)
+                _rehash(old, slots)
             before = count
             count = _look_up(prints, slots, count, numbers[starts[k] : starts[k + 1]], firsts)
             distinct.append(pieces[k].take(firsts[: count - before]))

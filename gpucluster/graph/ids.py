@@ -9,7 +9,7 @@ import numpy as np
 from ..backend import CPU, Array, backend_of, kernel, to_host
 from ..errors import InputError
 from .arrays import as_array, native, on_device
-from .hashing import factorize, integer_prints, text_order, text_prints
+from .hashing import factorize, integer_fingerprints, text_fingerprints, text_order
 from .names import Names
 from .rows import index_dtype
 
@@ -145,20 +145,20 @@ def _number_by_table(u: Array, v: Array, low: int, high: int) -> tuple[Names, Ar
 
 @kernel
 def _mark(k: int, u: Array, v: Array, present: Array) -> None:
-    """Looking first spares the threads from taking each other's cache lines."""
+    """Mark both ends of edge k as present. Reading before writing avoids false sharing."""
     if not (present[u[k]] & present[v[k]]):
         present[u[k]] = present[v[k]] = True
 
 
 def _number_integers(u: Array, v: Array) -> tuple[Names, Array, Array]:
-    pieces, numbers = factorize([u, v], integer_prints)
+    pieces, numbers = factorize([u, v], integer_fingerprints)
     distinct = np.concatenate(pieces, dtype=np.int64)
     order = np.argsort(distinct)
     return Names(distinct[order]), *_renumbered(numbers, order)
 
 
 def _number_texts(u: Any, v: Any) -> tuple[Names, Array, Array] | None:
-    """None unless all ids are text."""
+    """Sorted text ids and each end's row, or None unless all ids are text."""
     import pyarrow as pa
 
     if not all(isinstance(ends[0], str | pa.Scalar) for ends in (u, v)):
@@ -169,7 +169,7 @@ def _number_texts(u: Any, v: Any) -> tuple[Names, Array, Array] | None:
         return None
     if any(c.null_count or c.type not in (pa.string(), pa.large_string()) for c in columns):
         return None
-    pieces, numbers = factorize([*columns[0].chunks, *columns[1].chunks], text_prints)
+    pieces, numbers = factorize([*columns[0].chunks, *columns[1].chunks], text_fingerprints)
     distinct = pa.concat_arrays([piece.cast(pa.large_string()) for piece in pieces])
     order = text_order(distinct)
     names = Names(objects(distinct.take(order).to_pylist()))

@@ -24,7 +24,7 @@ HAS_LOOP, UNSORTED, CORRUPT = 1, 2, 3
 """A row's worst flaw. Each needs more work than the one before."""
 
 
-class _Survey(NamedTuple):
+class _RowCheck(NamedTuple):
     flaw: int
     total: int
     """The sum of the entries' hashes."""
@@ -33,7 +33,7 @@ class _Survey(NamedTuple):
 
 
 @kernel
-def _survey_row(
+def _check_row(
     i: int, indptr: Array, indices: Array, bits: Array, flaws: Array, hashes: Array
 ) -> None:
     n = np.int64(flaws.shape[0])
@@ -62,13 +62,13 @@ def _survey_row(
     hashes[1, i] = skew
 
 
-def _survey(rows: Csr) -> _Survey:
+def _check_rows(rows: Csr) -> _RowCheck:
     """Check the structure, and hash each triangle, which tests symmetry without a transpose."""
     backend = backend_of(rows.indptr)
     xp, n = backend.xp, rows.n_rows
     flaws, hashes = backend.empty(n, xp.int8), backend.empty((2, n), xp.uint64)
-    _survey_row(n, rows.indptr, rows.indices, backend.view(rows.weights, xp.uint64), flaws, hashes)
-    return _Survey(int(xp.max(flaws)), *backend.to_host(xp.sum(hashes, axis=1)).tolist())
+    _check_row(n, rows.indptr, rows.indices, backend.view(rows.weights, xp.uint64), flaws, hashes)
+    return _RowCheck(int(xp.max(flaws)), *backend.to_host(xp.sum(hashes, axis=1)).tolist())
 
 
 @kernel
@@ -127,19 +127,19 @@ def from_rows(
     values = given.weights[:size]
     weights = real_weights(values if rules.reads_weights else values != 0)
     rows = Csr(given.indptr, given.indices[:size], weights)
-    survey = _survey(rows)
-    if survey.flaw == CORRUPT:
+    check = _check_rows(rows)
+    if check.flaw == CORRUPT:
         raise _corrupt()
     low, high = weight_range(weights)
     usable = 0 <= low <= high < math.inf and not rules.transform
     usable = usable and high <= (rules.max_weight or math.inf)
-    symmetric = survey.skew == 0
-    if not (usable and symmetric and survey.flaw <= HAS_LOOP):
+    symmetric = check.skew == 0
+    if not (usable and symmetric and check.flaw <= HAS_LOOP):
         u = entry_rows(rows.indptr, size)
         halved = usable and symmetric and rules.symmetrize == "max"
         options: dict[str, Any] = {"direction": "mirrored"} if halved else {}
         return from_pairs(names, u, rows.indices, values, notes=notes, **options, **asdict(rules))
-    if survey.flaw or low == 0 or rules.min_weight is not None or rules.symmetrize == "sum":
+    if check.flaw or low == 0 or rules.min_weight is not None or rules.symmetrize == "sum":
         merged = merge_symmetric(rows, rules)
         return Graph(*finish(merged, names, rules, "directed", notes, weighted=True))
     index = xp.int32 if index_dtype(max(size, len(names))) is np.int32 else xp.int64
@@ -149,7 +149,7 @@ def from_rows(
     rows_kept = Csr(indptr, indices, weights)
     graph = Graph(*assemble(rows_kept, names, notes=notes, extremes=(low, high)))
     if borrowed:
-        mark_borrowed(graph, partial(_checked_copy, graph.adjacency, rows, survey))
+        mark_borrowed(graph, partial(_checked_copy, graph.adjacency, rows, check))
     return graph
 
 
@@ -157,11 +157,11 @@ def _corrupt() -> InputError:
     return InputError("The sparse matrix is corrupt: its indptr or indices point outside it.")
 
 
-def _checked_copy(adjacency: Csr, borrowed: Csr, survey: _Survey) -> Csr:
+def _checked_copy(adjacency: Csr, borrowed: Csr, check: _RowCheck) -> Csr:
     """A copy of rows that share the arrays of ``borrowed``, if it still has the same hash."""
 
     def copy(backend: Backend) -> Csr:
-        if _survey(borrowed) != survey:
+        if _check_rows(borrowed) != check:
             raise InputError(
                 "The matrix has changed since this result was computed from it. To keep a graph "
                 "while you edit its matrix, pass gpucluster.as_graph(matrix), which makes a copy."

@@ -1,5 +1,6 @@
-"""Settles each pair's two directions into one weight, from sorted keys, rows or a dense matrix.
+"""Symmetrizes: sums repeated entries, and combines each pair's two directions into one weight.
 
+The input is sorted keys (``pair_keys.py``), symmetric rows or a dense matrix, and the result CSR.
 Each kernel runs twice: first with no room for the result, to count, and then to write.
 """
 
@@ -30,7 +31,7 @@ class Merged(NamedTuple):
 
 
 @helper
-def _settle(
+def _symmetrize_pair(
     i: int,
     j: Any,
     forward: float,
@@ -135,7 +136,7 @@ def _merge_keys(
                 tally[REPEATS, i] += repeats
         if zeros > 0 and j >= i and columns.shape[0] == 0:
             tally[ZEROS, i] += zeros
-        q = _settle(i, j, forward, backward, q, rule, least, tally, loops, columns, out)
+        q = _symmetrize_pair(i, j, forward, backward, q, rule, least, tally, loops, columns, out)
     if columns.shape[0] == 0:
         indptr[i] = q
 
@@ -159,7 +160,9 @@ def _merge_symmetric(
         w = weights[p]
         if w == 0 and columns.shape[0] == 0:
             tally[ZEROS, i] += 1
-        q = _settle(i, np.int64(indices[p]), w, w, q, rule, least, tally, loops, columns, out)
+        q = _symmetrize_pair(
+            i, np.int64(indices[p]), w, w, q, rule, least, tally, loops, columns, out
+        )
     if columns.shape[0] == 0:
         indptr[i] = q
 
@@ -178,7 +181,7 @@ def _merge_dense(
 ) -> None:
     q = np.int64(indptr[i])
     for j in range(np.int64(a.shape[1])):
-        q = _settle(i, j, a[i, j], a[j, i], q, rule, least, tally, loops, columns, out)
+        q = _symmetrize_pair(i, j, a[i, j], a[j, i], q, rule, least, tally, loops, columns, out)
     if columns.shape[0] == 0:
         indptr[i] = q
 

@@ -1,7 +1,7 @@
-"""Each point's nearest neighbours: by a tree, by blocks of inner products, or approximately.
+"""Each point's nearest neighbours: exactly, by a k-d tree or by brute force.
 
-Each search only proposes candidates. One rule, :func:`_offer`, measures them and breaks ties, so
-the exact searches agree with each other, on any backend.
+Each search only proposes candidates. One rule, :func:`_insert_candidate`, measures them and breaks
+ties, so the searches agree with each other, on any backend.
 """
 
 import math
@@ -23,7 +23,7 @@ from ..backend import (
 TIE = 1e-12
 """Squared distances this close are equal, whatever a backend's rounding; the lower row wins."""
 TREE_POINTS = 100
-"""A tree beats the blocks once there are this many points for each of the 2^d orthants."""
+"""A tree beats brute force once there are this many points for each of the 2^d orthants."""
 TREE_ALWAYS = 20_000
 """Up to this many coordinates the tree is used in any dimension, which spares compiling."""
 CPU_TILE, GPU_TILE = (256, 1024), (2**17, 1024)
@@ -43,7 +43,9 @@ def suits_tree(n: int, dimension: int) -> bool:
 
 
 @helper
-def _offer(points: Array, i: int, j: int, row: int, indices: Array, squares: Array) -> None:
+def _insert_candidate(
+    points: Array, i: int, j: int, row: int, indices: Array, squares: Array
+) -> None:
     """Put point j in its place among the neighbours of point i, which are kept in ``row``."""
     square = 0.0
     for c in range(int64(points.shape[1])):
@@ -79,7 +81,7 @@ def _keep_nearest(
     for c in range(int64(candidates.shape[1])):
         j = candidates[row, c]
         if j >= 0 and j != queries[row]:
-            _offer(points, queries[row], j, row, indices, squares)
+            _insert_candidate(points, queries[row], j, row, indices, squares)
 
 
 def nearest_of(points: Array, queries: Array, candidates: Array, k: int) -> Table:
@@ -95,7 +97,7 @@ def _empty_table(queries: Array, k: int) -> Table:
     return Table(backend.full(shape, -1, xp.int64), backend.full(shape, math.inf, xp.float64))
 
 
-def by_tree(points: np.ndarray, k: int) -> Table:
+def kd_tree_search(points: np.ndarray, k: int) -> Table:
     """Exact neighbours from SciPy's k-d tree."""
     from scipy.spatial import KDTree
 
@@ -105,7 +107,7 @@ def by_tree(points: np.ndarray, k: int) -> Table:
     pending, width = tree.indices.astype(np.int64), k + 2
     table = _empty_table(pending, k)
 
-    def settle(queries: np.ndarray) -> np.ndarray:
+    def query(queries: np.ndarray) -> np.ndarray:
         """Fill in these rows, and return those that may tie with a point not yet seen."""
         distances, candidates = map(np.asarray, tree.query(points[queries], min(width, n)))
         found = nearest_of(points, queries, candidates, k)
@@ -115,7 +117,7 @@ def by_tree(points: np.ndarray, k: int) -> Table:
 
     while len(pending):
         pieces = np.array_split(pending, -(-len(pending) * width // 2**16))
-        pending = np.concatenate(concurrently(settle, pieces))
+        pending = np.concatenate(concurrently(query, pieces))
         width *= 2
     return table
 
@@ -136,11 +138,11 @@ def _scan_block(
     limit = np.float32(squares[row, last] - norms[i])
     for c in range(int64(block.shape[1])):
         if block[row, c] <= limit and candidates[c] != i:
-            _offer(points, i, candidates[c], row, indices, squares)
+            _insert_candidate(points, i, candidates[c], row, indices, squares)
             limit = np.float32(squares[row, last] - norms[i])
 
 
-def middle(points: Array) -> Array:
+def median_point(points: Array) -> Array:
     """A median to centre on, so that float32 keeps its digits whatever the outliers."""
     sample = backend_of(points).xp.sort(points[:: 1 + points.shape[0] // 100, :], axis=0)
     return sample[sample.shape[0] // 2, :]
@@ -171,7 +173,7 @@ def _factors(
     right[place, dimension] = np.float32(norms[i])
 
 
-def by_blocks(points: Array, queries: Array, k: int) -> Table:
+def brute_force_search(points: Array, queries: Array, k: int) -> Table:
     """Exact neighbours from all pairs, screened by float32 products."""
     backend = backend_of(points)
     xp, (n, dimension) = backend.xp, points.shape
@@ -182,7 +184,7 @@ def by_blocks(points: Array, queries: Array, k: int) -> Table:
     # bound on |x − y|², so the screen never loses a neighbour.
     left, right = (backend.empty((n, dimension + 1), xp.float32) for _ in range(2))
     norms, shrink = backend.empty(n, xp.float64), 1 - (dimension + 8) * 2.0**-22
-    _factors(n, points, middle(points), order, shrink, norms, left, right)
+    _factors(n, points, median_point(points), order, shrink, norms, left, right)
     table = _empty_table(queries, k)
 
     def search(start: int) -> None:

@@ -1,4 +1,4 @@
-"""Sorts pairs into rows, as integer keys: plain sorts are the fastest thing either backend does.
+"""From COO to CSR order, by a bucket sort of integer keys, which either backend sorts fastest.
 
 A key holds, from the top: a row's low bits, the column, the pair's position if its weight will
 be looked up, and whether the pair was reversed. The row's high bits choose a part, and parts are
@@ -14,10 +14,10 @@ from ..errors import InputError
 from .rules import Direction
 
 PART_KEYS = 2**14
-"""Keys in a part. Smaller parts sort faster, but dealing keys into more parts is slower."""
+"""Keys in a part. Smaller parts sort faster, but scattering keys into more parts is slower."""
 MAX_PART_BITS = 10
 PAIRS_PER_PART = 64
-"""A thread deals this many pairs for each part: more give longer runs but fewer threads."""
+"""A thread scatters this many pairs for each part: more give longer runs but fewer threads."""
 MIN_CHUNK = 1024
 
 
@@ -30,7 +30,7 @@ class SortedKeys(NamedTuple):
 
 
 @kernel
-def _deal(
+def _bucket_keys(
     c: int,
     u: Array,
     v: Array,
@@ -87,11 +87,11 @@ def sorted_keys(n: int, u: Array, v: Array, direction: Direction, *, located: bo
         return xp.reshape(xp.permute_dims(xp.reshape(table, (rows, -1)), (1, 0)), (-1,))
 
     counts = backend.zeros(chunks * parts, xp.int64)
-    _deal(chunks, *layout, counts, backend.empty(0, xp.int64))
+    _bucket_keys(chunks, *layout, counts, backend.empty(0, xp.int64))
     offsets = backend.offsets(transposed(counts, chunks), xp.int64)
     ends = backend.to_host(offsets[::chunks]).tolist()
     keys = backend.empty(ends[-1], xp.int64)
-    _deal(chunks, *layout, transposed(offsets[:-1], parts), keys)
+    _bucket_keys(chunks, *layout, transposed(offsets[:-1], parts), keys)
     starts = backend.full(n + 1, ends[-1], xp.int64)
     least_keys = backend.arange(min(1 << row_bits, n), xp.int64) << shift
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from ..backend import CPU, Array, Backend, Progress, backend_of, execute, session_notes, to_host
 from ..errors import InputError
-from .approximate import by_cells
 from .arrays import as_array
-from .copies import find_copies, with_copies
 from .core import Graph, from_pairs
+from .duplicates import find_duplicates, with_duplicates
 from .ids import given_names, names_of
+from .inverted_file import inverted_file_search
 from .limits import require_room
 from .names import Names
-from .neighbours import Table, by_blocks, by_tree, suits_tree
+from .neighbours import Table, brute_force_search, kd_tree_search, suits_tree
 from .rules import Rules, count
 
 CHOICES = {
@@ -29,7 +29,7 @@ COST_OF_A_PAIR = 32
 """Looking at a pair of points takes as long as multiplying this many of their coordinates."""
 APPROXIMATE_ABOVE = 5e11
 """Up to this many multiplications, exact search takes about ten seconds on one core."""
-FARTHEST = 20.0
+MAX_EXPONENT = 20.0
 """The largest exponent in a Gaussian weight, so that an outlier keeps its edges."""
 
 
@@ -152,35 +152,35 @@ def _scaled(points: Array, metric: str, names: Names) -> Array:
     if metric == "cosine":
         points = points / size[:, None]
         return points / xp.sqrt(xp.sum(points * points, axis=1, keepdims=True))
-    points *= _shrinker(size)
+    points *= _unit_scale(size)
     return points
 
 
-def _shrinker(sizes: Array) -> float:
+def _unit_scale(sizes: Array) -> float:
     """The power of two that brings the largest size under 1."""
     return 2.0 ** -max(math.frexp(float(backend_of(sizes).xp.max(sizes)))[1], -1000)
 
 
 def _from_points(points: Array, k: int, search: str) -> tuple[Table, tuple[str, ...]]:
-    if (copies := find_copies(points)) is None:
+    if (duplicates := find_duplicates(points)) is None:
         return _search(points, k, search)
-    distinct = backend_of(points).xp.take(points, copies.originals, axis=0)
+    distinct = backend_of(points).xp.take(points, duplicates.originals, axis=0)
     if distinct.shape[0] == 1:
         raise InputError(f"All {points.shape[0]:,} points are the same, so none is nearest.")
     table, notes = _search(distinct, min(k, distinct.shape[0] - 1), search)
     repeated = count(points.shape[0] - distinct.shape[0], "repeated point")
-    return with_copies(table, copies, k), (f"kept {repeated}", *notes)
+    return with_duplicates(table, duplicates, k), (f"kept {repeated}", *notes)
 
 
 def _search(points: Array, k: int, search: str) -> tuple[Table, tuple[str, ...]]:
     backend, n = backend_of(points), points.shape[0]
     if backend is CPU and suits_tree(*points.shape):
-        return by_tree(points, k), ()
+        return kd_tree_search(points, k), ()
     costly = n * n * (points.shape[1] + COST_OF_A_PAIR) > APPROXIMATE_ABOVE
     wanted = search == "approximate" or (search == "auto" and costly)
-    if backend is CPU and wanted and (found := by_cells(points, k)):
+    if backend is CPU and wanted and (found := inverted_file_search(points, k)):
         return found[0], (f"approximate neighbours: {found[1]:.1%} of a sample's are exact",)
-    return by_blocks(points, backend.arange(n, backend.xp.int64), k), ()
+    return brute_force_search(points, backend.arange(n, backend.xp.int64), k), ()
 
 
 def _from_table(indices: Array, distances: Any, k: int) -> Table:
@@ -202,7 +202,7 @@ def _from_table(indices: Array, distances: Any, k: int) -> Table:
     rounding = 1e-5 * max(1.0, float(xp.max(xp.where(absent | xp.isnan(given), 0.0, given))))
     _refuse(~absent & ~(given >= -rounding), given, "distances", "a number of at least 0")
     given = xp.where(absent | (given < 0), 0.0, given)
-    squares = xp.where(absent, math.inf, (given * _shrinker(given)) ** 2)
+    squares = xp.where(absent, math.inf, (given * _unit_scale(given)) ** 2)
     nearest = xp.argsort(squares, axis=1, stable=True)[:, : min(k, indices.shape[1])]
     rows = xp.astype(xp.where(absent, -1.0, rows), xp.int64)
     return Table(*(xp.take_along_axis(array, nearest, axis=1) for array in (rows, squares)))
@@ -234,8 +234,8 @@ def _gaussian(table: Table, present: Array, *, local: bool) -> Array:
     spread = xp.sort(sigma[sigma > 0], stable=False)
     typical = float(spread[spread.shape[0] // 2]) if spread.shape[0] else 1.0
     if not local:
-        return xp.exp(-xp.minimum(squares / typical / typical, FARTHEST))
+        return xp.exp(-xp.minimum(squares / typical / typical, MAX_EXPONENT))
     sigma = xp.where(sigma > 0, sigma, typical)
     ends = xp.reshape(xp.maximum(table.indices, 0), (-1,))
     theirs = xp.reshape(xp.take(sigma, ends), squares.shape)
-    return xp.exp(-xp.minimum(squares / (sigma[:, None] * theirs), FARTHEST))
+    return xp.exp(-xp.minimum(squares / (sigma[:, None] * theirs), MAX_EXPONENT))

@@ -1,4 +1,8 @@
-"""Reads chosen columns of a text table: block by block on all threads, through Arrow's parser."""
+"""Reads chosen columns of a text table: block by block on all threads, through Arrow's parser.
+
+Arrow takes only full rows, and names no lines. A block that it refuses goes to Python's ``csv``
+module, which reads ragged rows or words the error. Blocks of two integers a line skip both.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -55,7 +59,7 @@ class Table:
             if integers and (pairs := integer_pairs(view, self.dialect.delimiter)):
                 columns = [pairs[k] for k in wanted]
             elif (block := self.dialect.tidy(bytes(view))).strip(empty):
-                columns = self._parse_quickly(block) or self._parse_slowly(span)
+                columns = self._parse_with_arrow(block) or self._parse_with_csv(span)
             else:
                 columns = [pa.array([], pa.string())] * len(wanted)
             try:
@@ -90,7 +94,7 @@ class Table:
         rows = self.dialect.rows(self.data[span[0] : span[1]], first_line)
         return ((line, cells) for line, cells in rows if cells != self.header)
 
-    def _parse_quickly(self, block: bytes) -> list[Any] | None:
+    def _parse_with_arrow(self, block: bytes) -> list[Any] | None:
         """None unless every line is a full row."""
         quoted, spaced = b'"' in block, self.dialect.delimiter == SPACES
         if quoted and (b"\t" in block if spaced else b' "' in block):
@@ -132,12 +136,12 @@ class Table:
         columns = [_trimmed(c.chunk(0) if c.num_chunks == 1 else c.combine_chunks()) for c in table]
         return None if any(map(_has_empty_cell, columns)) else columns
 
-    def _parse_slowly(self, span: tuple[int, int], *, numbered: bool = False) -> list[Any]:
+    def _parse_with_csv(self, span: tuple[int, int], *, numbered: bool = False) -> list[Any]:
         try:
             rows = [self._checked(*row) for row in self._rows(span, numbered=numbered)]
         except InputError:
             if not numbered:  # counting the lines before a block is worth it only for a message
-                self._parse_slowly(span, numbered=True)
+                self._parse_with_csv(span, numbered=True)
             raise
         return [pa.array([cells[k] for cells in rows], pa.string()) for k in self._wanted]
 

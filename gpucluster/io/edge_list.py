@@ -19,6 +19,7 @@ from ..graph.ids import number_vertices
 from ..graph.names import Names
 from ..graph.rules import Direction, count
 from .cells import Table, as_read
+from .damaged_ids import refuse_damaged_ids
 from .dialect import (
     BLOCK,
     COMMENT,
@@ -32,8 +33,7 @@ from .dialect import (
     line_start,
 )
 from .header import Head, column, counts_from, is_numeric
-from .lookalike_ids import refuse_lookalike_ids
-from .lookalikes import refuse_lookalike_layout, refuse_split_names
+from .other_layouts import refuse_other_layout, refuse_split_names
 from .reading import Pairs, Request
 from .values import FORMULA, PLAIN_INTEGER, from_text_cell, ids, joined_ids
 
@@ -69,7 +69,7 @@ def read(data: bytes, request: Request) -> Pairs:
         if (respelled := _respelled(names.array)) is not None:
             names, rows, _ = number_vertices(respelled, respelled)
             u, v = rows[u], rows[v]
-        notes += refuse_lookalike_ids(names, u, v, table)
+        notes += refuse_damaged_ids(names, u, v, table)
     elif len(u) and request.header is None and how["header"] is None:
         _refuse_counts(names, u, v, table)
         _refuse_column_numbers(names, u, v, table)
@@ -104,7 +104,7 @@ def _lay_out(data: bytes, request: Request) -> tuple[Table, Choice, dict[str, An
     if typed is None and request.header is None:
         header = head.commented_header(line)
     if request.columns is None:
-        refuse_lookalike_layout(text, header, body, dialect.delimiter)
+        refuse_other_layout(text, header, body, dialect.delimiter)
     samples = [_sample(column(body, k)) for k in range(width)]
     columns, cells = request.columns, _sampler(data, start, dialect, body)
     if columns is None and header is None and not any(column(body, 0)):  # a margin in a sheet

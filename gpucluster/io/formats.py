@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import InputError
 from . import binary, dimacs, edge_list, markup, matrix_market, metis, pajek
 from .dialect import BLOCK
-from .lookalike_formats import refuse_lookalike_format
+from .other_formats import refuse_other_format
 from .reading import Pairs, Reading, Request
 from .source import Source, as_utf8, load, npz_path
 
@@ -83,7 +83,7 @@ def _parse(
         if name is None:
             name = _guess(data, suffix)
             if name == "edgelist" and request.columns is None:
-                refuse_lookalike_format(data, suffix)
+                refuse_other_format(data, suffix)
     _refuse_options(name, request)
     return READERS[name](data, request), {"format": name} | how
 

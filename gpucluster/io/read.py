@@ -1,4 +1,4 @@
-"""read_graph."""
+"""From a file in any format to a Graph."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -164,6 +164,7 @@ def as_utf8(data: bytes, encoding: str | None = None) -> tuple[bytes, str]:
 
 
 def _encoding_of(data: bytes) -> str:
+    """chardet's best guess among ``ENCODINGS``, from the whole file."""
     from chardet import detect_all
 
     options: Any = {"include_encodings": ENCODINGS, "compat_names": False, "max_bytes": len(data)}

@@ -48,7 +48,7 @@ def as_vector(array: Any) -> np.ndarray:
 
 @host_loop
 def _read_plain(offsets: Array, text: Array, out: Array) -> bool:
-    """Arrow's cast would also take 007, 0x7 and -0, which are other names than 7 and 0."""
+    """Parse plain integers. Arrow's cast would also take 007, 0x7 and -0, which are other names."""
     for k in range(out.shape[0]):
         start, end = np.int64(offsets[k]), np.int64(offsets[k + 1])
         first = start + np.int64(end - start > 1 and text[start] == MINUS)

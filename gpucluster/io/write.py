@@ -1,4 +1,4 @@
-"""write_graph."""
+"""From a Graph to a file, in the format that its name says."""
 
 from typing import Any
 

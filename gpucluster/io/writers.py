@@ -13,7 +13,7 @@ from ..backend.session import logger
 from ..errors import InputError
 from ..graph import Graph
 from ..graph.rules import count
-from .lookalike_ids import damaged_id
+from .damaged_ids import damaged_id
 from .tables import (
     DELIMITERS,
     ROWS_AT_ONCE,

@@ -11,13 +11,13 @@ import math
 import numpy as np
 
 from ..backend import Array, concurrently, host_loop, int64, report
-from .neighbours import TIE, Table, by_blocks, insert, middle, nearest_of
+from .neighbours import TIE, Table, brute_force_search, insert, median_point, nearest_of
 
 RECALL, SAMPLE = 0.95, 512
 """At least this share of the true neighbours of a sample of points must be found."""
 MARGIN = 0.01
 """The search aims this much higher, since the sample errs."""
-MOST_PAIRS = 0.5
+MAX_PAIR_SHARE = 0.5
 """Comparing more than this share of all pairs is no quicker than the exact search."""
 LLOYD_STEPS, TRAINING_POINTS = 5, 40
 """k-means takes this many steps, on this many points for each cell."""
@@ -25,26 +25,26 @@ TILE = 2**19
 """The most products in one task."""
 
 
-def by_cells(points: np.ndarray, k: int) -> tuple[Table, float] | None:
+def inverted_file_search(points: np.ndarray, k: int) -> tuple[Table, float] | None:
     """Neighbours and the share of them that is right, or None where exact search is the better."""
     n, shuffled = len(points), np.random.default_rng(0).permutation(len(points))
     report("Indexing the points")
     sample = shuffled[-SAMPLE:]
-    truth = by_blocks(points, sample, k)
-    single = np.subtract(points, middle(points), out=np.empty(points.shape, np.float32))
+    truth = brute_force_search(points, sample, k)
+    single = np.subtract(points, median_point(points), out=np.empty(points.shape, np.float32))
     centres, shares = _kmeans(single[shuffled[: TRAINING_POINTS * math.isqrt(n)]], math.isqrt(n))
 
     # How far down its list of cells each sampled point must go to meet each true neighbour.
     ranks = np.argsort(np.argsort(_distances(single[sample], centres), axis=1), axis=1)
     homes = _nearest_cells(single[truth.indices.ravel()], centres, 1).reshape(-1, k)
     depth = np.quantile(np.take_along_axis(ranks, homes, axis=1), RECALL + MARGIN, method="higher")
-    if np.mean((ranks <= depth) @ shares) > MOST_PAIRS:
+    if np.mean((ranks <= depth) @ shares) > MAX_PAIR_SHARE:
         return None
 
     candidates = _scan(single, _nearest_cells(single, centres, int(depth) + 1), len(centres), k)
     table = nearest_of(points, np.arange(n), candidates, k)
     if len(short := np.flatnonzero(table.indices[:, -1] < 0)):  # their cells hold too few points
-        table.indices[short], table.squares[short] = by_blocks(points, short, k)
+        table.indices[short], table.squares[short] = brute_force_search(points, short, k)
     recall = float(np.mean(table.squares[sample] <= truth.squares[:, -1:] * (1 + TIE)))
     # It falls short where float32 cannot tell near points apart.
     return (table, recall) if recall >= RECALL else None

@@ -12,7 +12,7 @@ from ..backend import Array, backend_of, int64, kernel, mix
 from .neighbours import Table
 
 
-class Copies(NamedTuple):
+class Duplicates(NamedTuple):
     originals: Array
     """The first row of each distinct point, in ascending order."""
     labels: Array
@@ -28,7 +28,7 @@ def _hash_point(i: int, bits: Array, out: Array) -> None:
     out[i] = h
 
 
-def find_copies(points: Array) -> Copies | None:
+def find_duplicates(points: Array) -> Duplicates | None:
     """The distinct points, told apart by a 64-bit hash. None if all are."""
     backend, n = backend_of(points), points.shape[0]
     xp = backend.xp
@@ -39,11 +39,11 @@ def find_copies(points: Array) -> Copies | None:
         return None
     first = xp.take(xp.argsort(hashes, stable=True), xp.searchsorted(ordered, hashes))
     originals = xp.nonzero(first == backend.arange(n, first.dtype))[0]
-    return Copies(originals, xp.searchsorted(originals, first))
+    return Duplicates(originals, xp.searchsorted(originals, first))
 
 
 @kernel
-def _share_out(
+def _fill_row(
     place: int,
     offsets: Array,
     members: Array,
@@ -76,12 +76,12 @@ def _share_out(
                 new_squares[i, slot] = squares[own, slot - taken]
 
 
-def with_copies(distinct: Table, copies: Copies, k: int) -> Table:
+def with_duplicates(distinct: Table, copies: Duplicates, k: int) -> Table:
     """A row for every point: some of its own copies, then one copy of each distinct neighbour."""
     backend, n = backend_of(copies.labels), copies.labels.shape[0]
     table = Table(
         backend.empty((n, k), backend.xp.int64), backend.empty((n, k), backend.xp.float64)
     )
     groups = backend.group(copies.labels, copies.originals.shape[0])
-    _share_out(n, *groups, copies.labels, *distinct, *table)
+    _fill_row(n, *groups, copies.labels, *distinct, *table)
     return table

@@ -1,4 +1,7 @@
-"""Tables that would pass for an edge list and give the wrong graph."""
+"""Refuses text that is no list of edges: matrices, adjacency lists, triples and split names.
+
+Which columns of a true table hold the ends is decided in ``graph/ends.py``.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -18,7 +21,7 @@ _R_ROW_NUMBER = re.compile(rb'"\d+"([ \t,;])\d+\1\d')
 _OPENED, _CLOSED = re.compile(r"[(\[{][^()\[\]{}]+"), re.compile(r"[)\]}],?$")
 
 
-def refuse_lookalike_layout(
+def refuse_other_layout(
     text: bytes, header: list[str] | None, body: list[list[str]], delimiter: str
 ) -> None:
     if re.match(rb"% *bip\b", text):

@@ -1,4 +1,4 @@
-"""Ids that would pass for vertices and give the wrong graph."""
+"""Refuses ids that a spreadsheet or R has damaged, such as #N/A, 1.2E+17, or 2 beside 2.0."""
 
 import re
 import unicodedata
@@ -22,9 +22,7 @@ _ROUNDED = re.compile(r"[1-9]([.,][0-9]{1,5})?E\+(1[1-9]|[2-9][0-9])")
 """How Excel shows and saves a number of 12 digits or more."""
 
 
-def refuse_lookalike_ids(
-    names: Names, u: np.ndarray, v: np.ndarray, table: Table
-) -> tuple[str, ...]:
+def refuse_damaged_ids(names: Names, u: np.ndarray, v: np.ndarray, table: Table) -> tuple[str, ...]:
     """Refuse text ids that show a misreading, and note those that may."""
     texts = names.array
     if not isinstance(texts[0], str):

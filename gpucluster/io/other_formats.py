@@ -1,4 +1,4 @@
-"""Other programs' formats, whose lines would pass for edges."""
+"""Refuses TGF, LGL, SIF and NetworkX's adjacency lists, whose lines would pass for edges."""
 
 import re
 
@@ -11,7 +11,7 @@ _TGF_DIVIDER = re.compile(rb"\n#[ \t]*\n")
 _LGL_VERTEX = re.compile(r"(?m)^# (\S+)[ \t]*\n")
 
 
-def refuse_lookalike_format(data: bytes, suffix: str) -> None:
+def refuse_other_format(data: bytes, suffix: str) -> None:
     if _is_tgf(data, suffix):
         kind = "Trivial Graph Format, which lists vertices above the line '#'"
         way_out = "Keep only the lines below that, or save it as GraphML"
