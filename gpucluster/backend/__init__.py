@@ -18,6 +18,8 @@ from .dialect import (
 )
 from .entries import NO_RATING, Marks, RowWork, entry_kernel, marked_kernel, tally_kernel
 from .kernels import block_kernel, host_loop, kernel, record
+from .pieces import PIECE, Pieces, group_sums, owner, piece
+from .searches import search_order
 from .selection import CPU, backend_of, execute, to_host
 from .session import Progress, concurrently, report, session_notes, thread_count
 
@@ -25,11 +27,13 @@ __all__ = [
     "CPU",
     "ENTRIES_AHEAD",
     "NO_RATING",
+    "PIECE",
     "Array",
     "Backend",
     "Column",
     "Csr",
     "Marks",
+    "Pieces",
     "Progress",
     "RowWork",
     "atomic_add",
@@ -41,17 +45,21 @@ __all__ = [
     "entry_kernel",
     "execute",
     "fetch_neighbour",
+    "group_sums",
     "helper",
     "host_loop",
     "int64",
     "kernel",
     "marked_kernel",
     "mix",
+    "owner",
+    "piece",
     "prefetch",
     "read_ahead",
     "record",
     "report",
     "scipy_lapack",
+    "search_order",
     "session_notes",
     "tally_kernel",
     "thread_count",

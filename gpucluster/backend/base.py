@@ -41,9 +41,10 @@ class Backend(ABC):
     xp: Any
     device: Any = None
     wants_locality: bool
-    """Whether renumbering scattered vertices repays its cost."""
-    serial_rows: int
-    """How many rows one thread should add up before its sum joins the others'."""
+    """Whether working in cache-sized parts and fetching ahead pay. No result depends on it."""
+    serial_rows = 128
+    """How many rows one thread adds up before its sum joins the others'. It decides the rounding,
+    so it is the same on every backend."""
 
     def asarray(self, values: Any, dtype: Any = None) -> Array:
         """Host values on this backend."""
@@ -125,5 +126,5 @@ class Backend(ABC):
         """Add up the rows of each group and the columns of each label, without the diagonal.
 
         Columns with a negative label are dropped. A row lists its columns in the order in which
-        the group's rows first meet them.
+        the group's rows first meet them. Terms are added in that order too, in :class:`Pieces`.
         """

@@ -30,7 +30,6 @@ class Cpu(Backend):
     name = "numpy"
     xp = cpu_arrays
     wants_locality = True
-    serial_rows = 512
 
     def __init__(self) -> None:
         self._compiled: dict[tuple[Any, ...], Callable[..., Any]] = {}

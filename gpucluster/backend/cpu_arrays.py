@@ -1,14 +1,15 @@
-"""NumPy's namespace, with compiled versions of the two calls that are slowest on long vectors.
+"""NumPy's namespace, with the ordered sums of ``sums`` and a compiled ``take`` for long vectors.
 
-They give the same bits. NumPy's ``take`` first widens every index, on one thread, and its running
-sum of floats takes ten times as long as that of integers.
+NumPy's own ``take`` first widens every index, on one thread.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
 
-from .cpu_sparse import gather, running_sum
+from .cpu_sparse import gather
+from .sums import ORDERED
 
 LONG = 100_000
 """On shorter vectors, a launch costs as much as it saves."""
@@ -17,7 +18,8 @@ LONG = 100_000
 def __getattr__(name: str) -> Any:
     if name.startswith("__"):
         raise AttributeError(name)
-    return globals().setdefault(name, getattr(np, name))
+    found = functools.partial(ORDERED[name], np) if name in ORDERED else getattr(np, name)
+    return globals().setdefault(name, found)
 
 
 def take(x: Any, indices: Any, /, *, axis: int | None = None) -> Any:
@@ -26,12 +28,4 @@ def take(x: Any, indices: Any, /, *, axis: int | None = None) -> Any:
         return np.take(x, indices, axis=axis)
     out, bits = np.empty(len(indices), x.dtype), f"u{x.itemsize}"
     gather(len(indices), x.view(bits), indices, out.view(bits))
-    return out
-
-
-def cumulative_sum(x: Any, /, *, axis: int | None = None, **options: Any) -> Any:
-    if options or x.dtype != np.float64 or x.ndim != 1 or len(x) < LONG:
-        return np.cumulative_sum(x, axis=axis, **options)
-    out = np.empty(len(x))
-    running_sum(x, out)
     return out

@@ -7,6 +7,7 @@ import numpy as np
 from .base import Array, Csr
 from .dialect import int64, prefetch
 from .kernels import host_loop, kernel
+from .pieces import PIECE
 from .session import THREADED_WORK, concurrently, thread_count
 
 LOOKAHEAD = 16
@@ -17,14 +18,6 @@ LOOKAHEAD = 16
 def gather(k: int, values: Array, indices: Array, out: Array) -> None:
     i = int64(indices[k])
     out[k] = values[i + values.shape[0] if i < 0 else i]
-
-
-@host_loop
-def running_sum(values: Array, out: Array) -> None:
-    total = 0.0
-    for i in range(values.shape[0]):
-        total += values[i]
-        out[i] = total
 
 
 @host_loop
@@ -65,20 +58,22 @@ def _merge_rows(
     labels: Array,
     offsets: Array,
     members: Array,
-    met_by: Array,
+    terms: Array,
     totals: Array,
+    carried: Array,
     lengths: Array,
     columns: Array,
     sums: Array,
 ) -> int:
-    """Gustavson's method. ``met_by`` and ``totals`` have the label c at c + 1, since c may be −1.
+    """Gustavson's method. For the label c, which may be −1, place c + 1 holds the number of
+    ``terms`` so far, the sum ``carried`` from whole pieces of them, and the ``totals`` of the rest.
 
-    The inner loop has no branch, because whether a column is new cannot be predicted.
+    Whether a column is new cannot be predicted, so no branch depends on it.
     """
     end = 0
     for g in range(first, last):
         start = end
-        met_by[0] = met_by[g + 1] = g + 1  # so that they are never new
+        terms[0] = terms[g + 1] = 1  # so that they are never new
         for q in range(offsets[g], offsets[g + 1]):
             i = members[q]
             ahead = indptr[members[min(q + LOOKAHEAD, members.shape[0] - 1)]]
@@ -90,13 +85,21 @@ def _merge_rows(
             for p in range(indptr[i], indptr[i + 1]):
                 c = int64(labels[indices[p]])
                 columns[end] = c
-                end += int64(met_by[c + 1] != g + 1)
-                met_by[c + 1] = g + 1
+                count = terms[c + 1] + 1
+                end += int64(count == 1)
+                terms[c + 1] = count
                 totals[c + 1] += weights[p]
+                if count & (PIECE - 1) == 0:
+                    carried[c + 1] += totals[c + 1]
+                    totals[c + 1] = 0.0
         for p in range(start, end):
-            sums[p] = totals[columns[p] + 1]
-            totals[columns[p] + 1] = 0.0
-        totals[g + 1] = 0.0
+            place = columns[p] + 1
+            sums[p] = totals[place]
+            if terms[place] >= PIECE:
+                sums[p] += carried[place]
+                carried[place] = 0.0
+            terms[place], totals[place] = 0, 0.0
+        terms[g + 1], totals[g + 1], carried[g + 1] = 0, 0.0, 0.0
         lengths[g] = end - start
     return end
 
@@ -120,7 +123,7 @@ def contract(matrix: Csr, labels: np.ndarray, groups: tuple[np.ndarray, np.ndarr
     out = np.empty(starts[-1], index), np.empty(starts[-1])
 
     def merge(part: int) -> int:
-        scratch = np.zeros(n_groups + 1, index), np.zeros(n_groups + 1)
+        scratch = [np.zeros(n_groups + 1, dtype) for dtype in (index, float, float)]
         own = (array[starts[part] :] for array in out)
         return _merge_rows(*spans[part], *matrix, labels, *groups, *scratch, lengths, *own)
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from . import cupy_private
+from . import columns, cupy_private
 from .dialect import Form, atomic_add, atomic_cas, atomic_max, helpers_of
 
 Kind: TypeAlias = tuple[np.dtype, int]
@@ -60,7 +60,7 @@ class Program(NamedTuple):
 
 def program(body: Callable[..., Any], form: Form, kinds: tuple[Kind, ...]) -> Program:
     position = ["t / a.width", "t % a.width"] if form == "block" else ["t"]
-    function = _translatable(body)
+    function = _translatable(body, frozenset([1] if form == "block" else []))
     name, code, types = cupy_private.translate(
         function, [(np.dtype(np.int64), 0)] * len(position) + [*kinds]
     )
@@ -84,25 +84,30 @@ def _format(dtype: np.dtype, ndim: int) -> str:
 
 
 @functools.cache
-def _translatable(function: Any) -> Any:
-    """A copy of a function that the transpiler accepts, and whose source it can find."""
-    node = copy.copy(_definition(function))
+def _translatable(function: Any, by_column: frozenset[int]) -> Any:
+    """A copy of a function that the transpiler accepts, and whose source it can find.
+
+    ``by_column`` has the positions of the parameters that depend on a block's column.
+    """
+    node = copy.deepcopy(_definition(function))
+    passed = columns.round_scalars(node, by_column)
     node.decorator_list = []
     listed = ", ".join(f"a{k}" for k in range(getattr(function, "n_args", 0)))
     source = re.sub(r"\*args(: Any)?", listed, ast.unparse(node))
     scope = function.__globals__ | {
-        name: _ATOMICS.get(helper) or _callable(helper)
+        name: _ATOMICS.get(helper) or _callable(helper, frozenset(passed[name]))
         for name, helper in helpers_of(function).items()
     }
-    file = f"<kernel {function.__name__} {id(function)}>"
+    scope[columns.CAST] = cupy_private.ROUNDED_LIKE
+    file = f"<kernel {function.__name__} {id(function)} {sorted(by_column)}>"
     linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
     exec(compile(source, file, "exec"), scope)
     return scope[node.name]
 
 
 @functools.cache
-def _callable(helper: Any) -> Any:
-    return cupy_private.callable_on_device(_translatable(helper))
+def _callable(helper: Any, by_column: frozenset[int]) -> Any:
+    return cupy_private.callable_on_device(_translatable(helper, by_column))
 
 
 def _definition(function: Any) -> ast.FunctionDef:

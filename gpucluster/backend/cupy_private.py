@@ -13,11 +13,21 @@ from cupy_backends.cuda.api import driver
 from cupyx.jit import _compile, _cuda_types
 from cupyx.jit._builtin_funcs import AtomicOp
 from cupyx.jit._interface import _JitRawKernel
+from cupyx.jit._internal_types import BuiltinFunc, Data
 
 # cupyx.jit's own atomics leave out int64.
 ATOMIC_ADD = AtomicOp("Add", ("int32", "int64"))
 ATOMIC_MAX = AtomicOp("Max", ("int32", "int64"))
 ATOMIC_CAS = AtomicOp("CAS", ("int32", "uint64"))
+
+
+class _RoundedLike(BuiltinFunc):
+    def call(self, env: Any, model: Any, value: Any) -> Any:
+        return Data(f"(({model.ctype})({Data.init(value, env).code}))", model.ctype)
+
+
+ROUNDED_LIKE = _RoundedLike()
+"""``ROUNDED_LIKE(model, value)`` casts the value to the model's type. The model is not computed."""
 
 
 class Translation(NamedTuple):

@@ -37,7 +37,6 @@ class Gpu(Backend):
     name = "cupy"
     xp = gpu_arrays.Namespace(array_api_compat.cupy)
     wants_locality = False
-    serial_rows = 64
 
     def __init__(self) -> None:
         if np.lib.NumpyVersion(cupy.__version__) < OLDEST_CUPY:

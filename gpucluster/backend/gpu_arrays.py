@@ -1,14 +1,16 @@
-"""CuPy's namespace, with kernels of our own for the reductions that CuPy is slowest to compile.
+"""CuPy's namespace, with the ordered sums of ``sums`` and with counting by a kernel of our own.
 
-Its ``any``, ``all`` and ``count_nonzero`` include the CUB library, which costs NVRTC seconds for
+CuPy's ``any``, ``all`` and ``count_nonzero`` include the CUB library, which costs NVRTC seconds for
 each of them and each dtype.
 """
 
+import functools
 from typing import Any
 
 from .base import Array
 from .dialect import atomic_add, int64
 from .kernels import kernel
+from .sums import ORDERED
 
 COUNTED = 64
 """Elements for one thread."""
@@ -26,6 +28,7 @@ def _count_true(i: int, flags: Array, threads: int, total: Array) -> None:
 class Namespace:
     def __init__(self, xp: Any) -> None:
         self._xp = xp
+        vars(self).update({name: functools.partial(f, xp) for name, f in ORDERED.items()})
 
     def __getattr__(self, name: str) -> Any:
         return self.__dict__.setdefault(name, getattr(self._xp, name))

@@ -8,8 +8,9 @@
 #ifndef NAN
 #define NAN __int_as_float(0x7fffffff)
 #endif
-#ifndef CHECKED  // the emulator checks each index
+#ifndef CHECKED  // the emulator checks each index, and flushes denormals as a card does
 #define CHECKED(index, size) (index)
+#define FLUSHED(element) (element)
 #endif
 
 template <class T, class U> __device__ auto _floor_divide(T x, U y) {
@@ -57,9 +58,9 @@ template <class T, int ndim, bool, bool> struct CArray {
     if constexpr (ndim == 1) return STD::make_tuple(shape[0]);
     else return STD::make_tuple(shape[0], shape[1]);
   }
-  __device__ T& operator[](long long i) const { return *reinterpret_cast<T*>(data + at(0, i)); }
+  __device__ T& operator[](long long i) const { return FLUSHED(*(T*)(data + at(0, i))); }
   template <class Index> __device__ T& _indexing(const Index& i) const {
-    return *reinterpret_cast<T*>(data + at(0, STD::get<0>(i)) + at(1, STD::get<1>(i)));
+    return FLUSHED(*(T*)(data + at(0, STD::get<0>(i)) + at(1, STD::get<1>(i))));
   }
   __device__ long long at(int axis, long long i) const {
     return CHECKED(i, shape[axis]) * strides[axis];

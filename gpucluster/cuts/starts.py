@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..backend import Array
+from ..backend import CPU, Array
 from ..graph.layout import Layout
 from ..spectral.solve import Solution
 from .balance import Balance
@@ -86,7 +86,7 @@ def bridge_of(
     layout: Layout, balance: Balance, to_host: Callable[[Array], np.ndarray]
 ) -> tuple[float, np.ndarray]:
     """The best cut of one edge, searched for in whichever rows on the host are the quicker."""
-    if layout.renumbered:
+    if layout.renumbered and layout.backend is CPU:
         conductance, side = best_bridge(layout.matrix, layout.degree, layout.ids)
         return conductance, to_host(side)
     level = balance.level

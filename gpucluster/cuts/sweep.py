@@ -7,12 +7,15 @@ import numpy as np
 
 from ..backend import (
     Array,
+    Csr,
+    Pieces,
     Progress,
     backend_of,
     fetch_neighbour,
     int64,
     kernel,
-    prefetch,
+    owner,
+    piece,
     read_ahead,
     to_host,
 )
@@ -59,8 +62,7 @@ def sweep(layout: Layout, order: Array, allowed: Array | None = None) -> Sweep:
 
     def conductances(cap: float) -> Array:
         """Each cut is summed from the nearer end, with no edge counting for more than ``cap``."""
-        change = backend.empty(n, xp.float64)
-        _change_in_cut(n, *layout.matrix, rank, cap, change)
+        change = xp.take(changes_in_cut(layout.matrix, rank, cap), order)
         change[:middle] = xp.cumulative_sum(change[:middle], axis=0)
         change[middle:-1] = _suffix_sums(change, middle)
         cut = xp.abs(change[:-1])
@@ -109,17 +111,38 @@ def _suffix_sums(values: Array, first: int) -> Array:
     return xp.flip(xp.cumulative_sum(xp.flip(values[first:])[:-1], axis=0))
 
 
+def changes_in_cut(matrix: Csr, rank: Array, cap: float) -> Array:
+    """What each vertex adds to the cut when it joins those of lower rank.
+
+    For a dense W, this is ``sum(minimum(W, cap) * sign(rank - rank[:, None]), axis=1)``.
+    """
+    backend = backend_of(rank)
+    changes = backend.empty(matrix.n_rows, backend.xp.float64)
+    Pieces.of(matrix.indptr).add_up(_change_in_cut, *matrix, rank, cap, changes)
+    return changes
+
+
 @kernel
 def _change_in_cut(
-    i: int, indptr: Array, indices: Array, weights: Array, rank: Array, cap: float, out: Array
+    t: int,
+    first: Array,
+    owners: Array,
+    size: int,
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    rank: Array,
+    cap: float,
+    out: Array,
 ) -> None:
+    i = owner(t, owners)
+    start, end = piece(t, first, owners, size, indptr, i)
     total = 0.0
-    read_ahead(indices, weights, indptr[i])
-    prefetch(out, rank[i])
-    for p in range(indptr[i], indptr[i + 1]):
+    read_ahead(indices, weights, start)
+    for p in range(start, end):
         fetch_neighbour(rank, indices, p)
         total += min(weights[p], cap) * (2 * int64(rank[indices[p]] > rank[i]) - 1)
-    out[rank[i]] = total
+    out[t] = total
 
 
 @kernel

@@ -5,21 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..backend import (
-    Array,
-    Backend,
-    Csr,
-    backend_of,
-    host_loop,
-    int64,
-    kernel,
-    mix,
-    prefetch,
-    to_host,
-)
+from ..backend import Array, Backend, Csr, backend_of, int64, kernel, mix, search_order, to_host
 from .components import Components, connected_components
 from .core import Graph
-from .rows import LOOKAHEAD, induced, positions, row_lengths, row_sums
+from .rows import induced, positions, row_lengths, row_sums
 from .rules import weight_range
 
 RENUMBER_FROM = 20_000
@@ -33,9 +22,6 @@ WINDOW = 8192
 windows scatter the reads again."""
 LONG_ROW = 255
 """Rows at least this long sort as equals."""
-NARROW = 40
-"""A search with a shorter queue, as along a path, would wait for memory at each step. So another
-starts beside it, except near the beginning and the end, where any search is narrow."""
 
 PROBE_STARTS, PROBE_WALKERS, PROBE_STEPS = 5, 192, 24
 PROBE_EXCESS = 30
@@ -44,10 +30,7 @@ PROBE_EXCESS = 30
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """A graph's rows as the solver and the sweep see them. Their order depends on the backend.
-
-    So whatever must agree across backends, such as a tie-break, is taken from ``ids``.
-    """
+    """A graph's rows as the solver and the sweep see them, in one order on every backend."""
 
     matrix: Csr
     degree: Array
@@ -56,7 +39,6 @@ class Layout:
     geometric: bool = False
     """Whether walks stay near their start, as on a mesh, and unlike on a social graph."""
     renumbered: bool = False
-    known_connected: bool = False
 
     @property
     def backend(self) -> Backend:
@@ -92,8 +74,6 @@ class Layout:
     @cached_property
     def components(self) -> Components:
         """Numbered in the order of the rows here."""
-        if self.known_connected:
-            return Components(self.backend.zeros(self.n, self.ids.dtype), 1)
         return connected_components(self.matrix)
 
     def largest_components(self, limit: int) -> list[Array]:
@@ -131,84 +111,50 @@ def fast_layout(graph: Graph) -> Layout:
     n, matrix = graph.n_vertices, graph.adjacency
     geometric = n < RENUMBER_FROM or _is_geometric(matrix)
     pays = n >= RENUMBER_FROM and (geometric or matrix.n_entries < SHORT_ROWS * n)
-    if not (pays and graph.home.wants_locality) or _is_lattice(matrix):
+    if not (pays and matrix.n_entries) or _is_lattice(matrix):
         return plain_layout(graph, geometric=geometric)
-    index = matrix.indices.dtype
+    xp, lengths = graph.home.xp, row_lengths(matrix)
     if geometric:
-        queue, lengths = np.empty(n + 1, index), np.empty(n, index)
-        connected = _breadth_first(*matrix[:2], np.zeros(n, np.uint8), queue, lengths) == 1
-        ids = _by_length(queue[:n], lengths)
+        order = search_order(matrix)
+        ids = xp.take(order, _by_length(xp.take(lengths, order)))
     else:
-        ids, connected = _by_length(np.arange(n, dtype=index), row_lengths(matrix)), False
+        ids = _by_length(lengths)
     matrix = induced(matrix, ids)
-    degree = row_sums(matrix) if graph.loops is None else graph.degree[ids]
-    return Layout(matrix, degree, ids, geometric, renumbered=True, known_connected=connected)
+    degree = row_sums(matrix) if graph.loops is None else xp.take(graph.degree, ids)
+    return Layout(matrix, degree, ids, geometric, renumbered=True)
 
 
 def predictable_order(lengths: Array) -> Array | None:
     """An order of a coarse level's rows that groups equal lengths, or None if none would pay."""
+    return _by_length(lengths) if lengths.shape[0] >= SORTED_FROM else None
+
+
+def _by_length(lengths: Array) -> Array:
+    """The rows, sorted by their lengths within each window."""
     backend, n = backend_of(lengths), lengths.shape[0]
-    if not backend.wants_locality or n < SORTED_FROM:
-        return None
-    return _by_length(backend.arange(n, lengths.dtype), lengths)
-
-
-def _by_length(rows: Array, lengths: Array) -> Array:
-    """These rows, sorted by their lengths within each window."""
-    backend = backend_of(rows)
-    n_windows = -(-rows.shape[0] // WINDOW)
-    out = backend.empty(rows.shape[0], rows.dtype)
-    starts = backend.zeros((n_windows, LONG_ROW + 2), rows.dtype)
-    _sort_window(n_windows, rows, lengths, starts, out)
-    return out
+    keys = backend.empty(n, lengths.dtype)
+    _window_and_length(n, lengths, keys)
+    return backend.group(keys, (n // WINDOW + 1) * (LONG_ROW + 1))[1]
 
 
 @kernel
-def _sort_window(w: int, rows: Array, lengths: Array, starts: Array, out: Array) -> None:
-    first = w * WINDOW
-    last = min(first + WINDOW, int64(rows.shape[0]))
-    for k in range(first, last):
-        starts[w, min(int64(lengths[k]), LONG_ROW) + 1] += 1
-    for b in range(LONG_ROW):
-        starts[w, b + 1] += starts[w, b]
-    for k in range(first, last):
-        length = min(int64(lengths[k]), LONG_ROW)
-        out[first + starts[w, length]] = rows[k]
-        starts[w, length] += 1
-
-
-@host_loop
-def _breadth_first(indptr: Array, indices: Array, seen: Array, queue: Array, lengths: Array) -> int:
-    """List the vertices in ``queue`` with their ``lengths``, and count the searches that took."""
-    n = seen.shape[0]
-    searches = tail = source = 0
-    for head in range(n):
-        if head == tail or (tail - head < NARROW and n // 64 < tail < n - n // 16):
-            while seen[source]:
-                source += 1
-            searches += 1
-            seen[source] = 1
-            queue[tail] = source
-            tail += 1
-        prefetch(indptr, queue[min(head + 4 * LOOKAHEAD, tail - 1)])
-        ahead = indptr[queue[min(head + 2 * LOOKAHEAD, tail - 1)]]
-        prefetch(indices, ahead)
-        prefetch(indices, ahead + 8)
-        i = queue[head]
-        lengths[head] = indptr[i + 1] - indptr[i]
-        for p in range(indptr[i], indptr[i + 1]):
-            j = indices[p]
-            queue[tail] = j  # kept only if it is new: a branch here could not be predicted
-            tail += 1 - int64(seen[j])
-            seen[j] = 1
-    return searches
+def _window_and_length(i: int, lengths: Array, out: Array) -> None:
+    out[i] = i // WINDOW * (LONG_ROW + 1) + min(int64(lengths[i]), LONG_ROW)
 
 
 def _is_lattice(matrix: Csr) -> bool:
     """Whether most rows are the row before them shifted by one, which no order improves on."""
+    backend = backend_of(matrix.indptr)
+
+    def sample(array: Array, places: np.ndarray) -> np.ndarray:
+        places = np.minimum(places, array.shape[0] - 1).astype(np.int64)
+        return to_host(backend.xp.take(array, backend.asarray(places.ravel()))).reshape(
+            places.shape
+        )
+
     rows = np.arange(0, matrix.n_rows - 1, matrix.n_rows // 199)
-    start, middle, end = (matrix.indptr[rows + k] for k in range(3))
-    first, second = (np.take(matrix.indices, p, mode="clip") for p in (start, middle))
+    start, middle, end = sample(matrix.indptr, np.add.outer(range(3), rows))
+    first, second = sample(matrix.indices, np.stack([start, middle]))
     return bool(np.mean((middle - start == end - middle) & (second - first == 1)) > 0.8)
 
 

@@ -4,12 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, Csr, backend_of, helper, int64, kernel, prefetch, read_ahead, to_host
+from ..backend import (
+    Array,
+    Csr,
+    Pieces,
+    backend_of,
+    int64,
+    kernel,
+    owner,
+    piece,
+    prefetch,
+    read_ahead,
+    to_host,
+)
+from ..backend import group_sums as group_sums
 
 LOOKAHEAD = 8
 """How many rows ahead a scattered row is fetched."""
-PIECE = 1024
-"""A long row is added up in pieces of this many entries, so that no GPU thread takes a hub."""
 
 
 def index_dtype(largest: int) -> Any:
@@ -17,10 +28,20 @@ def index_dtype(largest: int) -> Any:
     return np.int32 if largest < 2**31 - 2 else np.int64
 
 
-@helper
-def _sum_entries(
-    i: int, start: int, end: int, indices: Array, weights: Array, parts: Array
-) -> float:
+@kernel
+def _sum_row(
+    t: int,
+    first: Array,
+    owners: Array,
+    size: int,
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    parts: Array,
+    out: Array,
+) -> None:
+    i = owner(t, owners)
+    start, end = piece(t, first, owners, size, indptr, i)
     total = 0.0
     if parts.shape[0] == 0:
         for p in range(start, end):
@@ -29,38 +50,7 @@ def _sum_entries(
         read_ahead(indices, weights, start)
         for p in range(start, end):
             total += weights[p] * int64(parts[indices[p]] != parts[i])
-    return total
-
-
-@kernel
-def _sum_piece(
-    s: int, indptr: Array, indices: Array, weights: Array, parts: Array, pieces: Array
-) -> None:
-    """Add up the whole piece, if there is one, that holds entry s · PIECE."""
-    low = int64(0)
-    high = int64(indptr.shape[0]) - 1
-    while high - low > 1:
-        middle = (low + high) >> 1
-        if indptr[middle] <= s * PIECE:
-            low = middle
-        else:
-            high = middle
-    start = s * PIECE - (s * PIECE - int64(indptr[low])) % PIECE
-    if start + PIECE <= indptr[low + 1]:
-        pieces[s] = _sum_entries(low, start, start + PIECE, indices, weights, parts)
-
-
-@kernel
-def _sum_row(
-    i: int, indptr: Array, indices: Array, weights: Array, parts: Array, pieces: Array, out: Array
-) -> None:
-    start = int64(indptr[i])
-    end = int64(indptr[i + 1])
-    total = 0.0
-    while start + PIECE <= end:
-        total += pieces[(start + PIECE - 1) // PIECE]
-        start += PIECE
-    out[i] = total + _sum_entries(i, start, end, indices, weights, parts)
+    out[t] = total
 
 
 def row_sums(matrix: Csr, parts: Array | None = None) -> Array:
@@ -70,10 +60,8 @@ def row_sums(matrix: Csr, parts: Array | None = None) -> Array:
     if parts is None and matrix.n_entries and backend.is_constant(matrix.weights):
         return xp.astype(row_lengths(matrix), xp.float64) * matrix.weights[:1]
     parts = matrix.indices[:0] if parts is None else parts
-    pieces = backend.empty(-(-matrix.n_entries // PIECE), xp.float64)
     sums = backend.empty(matrix.n_rows, xp.float64)
-    _sum_piece(pieces.shape[0], *matrix, parts, pieces)
-    _sum_row(matrix.n_rows, *matrix, parts, pieces, sums)
+    Pieces.of(matrix.indptr).add_up(_sum_row, *matrix, parts, sums)
     return sums
 
 
@@ -92,11 +80,6 @@ def dense(matrix: Csr) -> np.ndarray:
     n, (indptr, indices, weights) = matrix.n_rows, map(to_host, matrix)
     places = np.repeat(n * np.arange(n), np.diff(indptr)) + indices
     return np.bincount(places, weights, n * n).reshape(n, n)
-
-
-def group_sums(groups: tuple[Array, Array], values: Array) -> Array:
-    """The sum of float64 ``values`` over each group of :meth:`Backend.group`."""
-    return row_sums(Csr(*groups, backend_of(values).xp.take(values, groups[1])))
 
 
 @kernel
@@ -124,17 +107,29 @@ def spread(values: Array, mask: Array, fill: Any) -> Array:
 
 @kernel
 def _count_kept(
-    k: int, indptr: Array, indices: Array, rows: Array, position: Array, out: Array
+    t: int,
+    first: Array,
+    owners: Array,
+    size: int,
+    indptr: Array,
+    indices: Array,
+    rows: Array,
+    position: Array,
+    out: Array,
 ) -> None:
+    start, end = piece(t, first, owners, size, indptr, int64(rows[owner(t, owners)]))
     count = 0
-    for p in range(indptr[rows[k]], indptr[rows[k] + 1]):
+    for p in range(start, end):
         count += int64(position[indices[p]] >= 0)
-    out[k] = count
+    out[t] = count
 
 
 @kernel
 def _copy_kept(
-    k: int,
+    t: int,
+    first: Array,
+    owners: Array,
+    size: int,
     indptr: Array,
     indices: Array,
     weights: Array,
@@ -144,13 +139,14 @@ def _copy_kept(
     new_indices: Array,
     new_weights: Array,
 ) -> None:
-    last = int64(rows.shape[0]) - 1
+    k, last = owner(t, owners), int64(rows.shape[0]) - 1
     prefetch(indptr, rows[min(k + 2 * LOOKAHEAD, last)])
     ahead = indptr[rows[min(k + LOOKAHEAD, last)]]
     prefetch(indices, ahead)
     prefetch(weights, ahead)
-    q = int64(new_indptr[k])
-    for p in range(indptr[rows[k]], indptr[rows[k] + 1]):
+    q = int64(new_indptr[t])
+    start, end = piece(t, first, owners, size, indptr, int64(rows[k]))
+    for p in range(start, end):
         if position[indices[p]] >= 0:
             new_indices[q] = position[indices[p]]
             if new_weights.shape[0] > 0:
@@ -163,15 +159,15 @@ def induced(matrix: Csr, rows: Array) -> Csr:
     backend = backend_of(rows)
     xp, index, n = backend.xp, matrix.indices.dtype, rows.shape[0]
     position = positions(rows, matrix.n_rows)
-    if n == matrix.n_rows:
-        lengths = xp.take(row_lengths(matrix), rows)
-    else:
-        lengths = backend.empty(n, index)
-        _count_kept(n, matrix.indptr, matrix.indices, rows, position, lengths)
+    lengths = xp.take(row_lengths(matrix), rows)
+    pieces = Pieces(lengths)
+    if n < matrix.n_rows or not pieces.whole:
+        lengths = backend.empty(pieces.count, index)
+        _count_kept(pieces.count, *pieces.args, *matrix[:2], rows, position, lengths)
     indptr = backend.offsets(lengths, index)
     count = int(indptr[-1])
     constant = backend.is_constant(matrix.weights)
     indices = backend.empty(count, index)
     weights = backend.empty(0 if constant else count, xp.float64)
-    _copy_kept(n, *matrix, rows, position, indptr, indices, weights)
-    return Csr(indptr, indices, matrix.weights[:count] if constant else weights)
+    _copy_kept(pieces.count, *pieces.args, *matrix, rows, position, indptr, indices, weights)
+    return Csr(pieces.by_row(indptr), indices, matrix.weights[:count] if constant else weights)

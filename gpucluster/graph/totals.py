@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backend import Array, Csr, backend_of, int64, kernel, to_host
+from ..backend import PIECE, Array, Csr, backend_of, int64, kernel, to_host
 from .boundary import leaving_weights
-from .rows import PIECE, group_sums
+from .rows import group_sums
 
 
 class Totals(NamedTuple):

@@ -1,4 +1,4 @@
-"""Coarsening by exact elimination of vertices with few neighbours.
+"""Coarsening by Gaussian elimination of vertices with few neighbours (Livne and Brandt, 2012).
 
 Roads, trees and the fringes of social graphs are mostly such vertices, and aggregation does badly
 on them. Removing one with at most three neighbours adds no edges.
@@ -8,17 +8,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..backend import Array, Backend, Column, Csr, block_kernel, int64, kernel, read_ahead
+from ..backend import (
+    Array,
+    Backend,
+    Column,
+    Csr,
+    Pieces,
+    block_kernel,
+    int64,
+    kernel,
+    owner,
+    piece,
+    read_ahead,
+)
 from ..graph.layout import predictable_order
 from ..graph.rows import positions, row_lengths
 from .problem import Problem
 
 MOST_NEIGHBOURS = 3
 """The kernels below spell this many out."""
-WORTHWHILE = 0.25
+LEAST_REMOVED = 0.25
 """The share of the vertices that a level must remove to repay its cost in each cycle."""
 ROUNDS = 2
 """Each round picks more vertices, none adjacent to another."""
+BYPASSED = 512
+"""Entries in a piece of a kept row. Each is visited up to twice."""
 
 DECIDED = 2**31 - 1
 
@@ -35,11 +49,14 @@ class Elimination:
     """For each removed vertex, the coarse numbers of its neighbours, padded by repeating one."""
     shares: Array
     """What part of a removed vertex's diagonal is the weight to each of ``sources``."""
-    heirs: Csr
+    restriction: Csr
     """For each kept vertex, its removed neighbours and its share in each."""
+    pieces: Pieces
+    """Of the restriction's rows."""
 
     def restrict(self, fine: Array, out: Array) -> None:
-        _inherit(self.coarse.n, self.kept, *self.heirs, fine, out)
+        """Each kept vertex's own row, plus its shares of its removed neighbours' rows."""
+        self.pieces.add_up(_restrict, self.kept, *self.restriction, fine, out)
 
     def prolong(self, coarse: Array, out: Array) -> None:
         self.substitute(coarse, self.fine.backend.constant(self.removed.shape[0], 0.0), out, out)
@@ -59,9 +76,12 @@ class Elimination:
 
 
 @block_kernel
-def _inherit(
-    k: int,
+def _restrict(
+    t: int,
     c: Column,
+    first: Array,
+    owners: Array,
+    size: int,
     kept: Array,
     indptr: Array,
     indices: Array,
@@ -69,10 +89,12 @@ def _inherit(
     b: Array,
     out: Array,
 ) -> None:
-    total = b[kept[k], c]
-    for p in range(indptr[k], indptr[k + 1]):
+    k = owner(t, owners)
+    start, end = piece(t, first, owners, size, indptr, k)
+    total = b[kept[k], c] * (1.0 if start == indptr[k] else 0.0)
+    for p in range(start, end):
         total += b[indices[p], c] * shares[p]
-    out[k, c] = total
+    out[t, c] = total
 
 
 @block_kernel
@@ -145,56 +167,73 @@ def _describe_removed(
 
 
 @kernel
-def _count_heirs(
-    k: int, indptr: Array, indices: Array, kept: Array, chosen: Array, counts: Array, shapes: Array
+def _count_removed(
+    t: int,
+    first: Array,
+    owners: Array,
+    size: int,
+    indptr: Array,
+    indices: Array,
+    kept: Array,
+    chosen: Array,
+    counts: Array,
+    lengths: Array,
+    shapes: Array,
 ) -> None:
-    """Also a key that is equal for rows whose loops will be equally long."""
+    """For a piece of a kept row: its removed neighbours, its length once they are bypassed, and a
+    key that is equal for pieces whose loops will be equally long."""
+    start, end = piece(t, first, owners, size, indptr, int64(kept[owner(t, owners)]))
     count, length = 0, 0
-    for p in range(indptr[kept[k]], indptr[kept[k] + 1]):
+    for p in range(start, end):
         j = indices[p]
         count += int64(chosen[j])
         length += 1 + (indptr[j + 1] - indptr[j] - 2) * int64(chosen[j])
-    counts[k] = count
-    shapes[k] = 8 * min(length, 31) + min(count, 7)
+    counts[t] = count
+    lengths[t] = end - start + count
+    shapes[t] = 8 * min(length, 31) + min(count, 7)
 
 
 @kernel
 def _bypass(
-    k: int,
+    t: int,
+    first: Array,
+    owners: Array,
+    size: int,
     indptr: Array,
     indices: Array,
     weights: Array,
     diagonal: Array,
     kept: Array,
     number: Array,
-    heir_indptr: Array,
-    heir_indices: Array,
-    heir_shares: Array,
+    share_indptr: Array,
+    share_indices: Array,
+    share_values: Array,
     new_indptr: Array,
     new_indices: Array,
     new_weights: Array,
 ) -> None:
-    """Write a kept row with two entries, to the other neighbours, for each removed neighbour.
+    """Copy a piece of a kept row, with each removed neighbour replaced by its other neighbours.
 
     Choices are made by arithmetic, since branches on them could not be predicted.
     """
-    i, first_heir = kept[k], int64(heir_indptr[k])
-    read_ahead(indices, weights, indptr[i])
-    n_heirs = heir_indptr[k + 1] - first_heir
-    q, parked = int64(new_indptr[k]), new_indptr[k + 1] - n_heirs
+    i, first_share = int64(kept[owner(t, owners)]), int64(share_indptr[t])
+    begin, end = piece(t, first, owners, size, indptr, i)
+    read_ahead(indices, weights, begin)
+    n_removed = share_indptr[t + 1] - first_share
+    q, parked = int64(new_indptr[t]), new_indptr[t + 1] - n_removed
     back = parked
-    for p in range(indptr[i], indptr[i + 1]):  # removed neighbours wait at the row's end
+    for p in range(begin, end):  # removed neighbours wait at the row's end
         gone = int64(number[indices[p]] < 0)
         place = q + (back - q) * gone
         new_indices[place] = number[indices[p]] + (indices[p] + 1) * gone
         new_weights[place] = weights[p]
         q += 1 - gone
         back += gone
-    for heir in range(n_heirs):
-        j = new_indices[parked + heir]
-        share = new_weights[parked + heir] / diagonal[j]
-        heir_indices[first_heir + heir] = j
-        heir_shares[first_heir + heir] = share
+    for slot in range(n_removed):
+        j = new_indices[parked + slot]
+        share = new_weights[parked + slot] / diagonal[j]
+        share_indices[first_share + slot] = j
+        share_values[first_share + slot] = share
         start, last = int64(indptr[j]), int64(indptr[j + 1]) - 1
         passed = int64(indices[start] == i)
         one = start + passed
@@ -216,37 +255,41 @@ def eliminate(problem: Problem, protected: Array) -> Elimination | None:
         return None
     kept, removed = (xp.astype(xp.nonzero(part)[0], index) for part in (~chosen, chosen))
     n_kept, n_removed = kept.shape[0], removed.shape[0]
-    if n_removed < WORTHWHILE * n:
+    if n_removed < LEAST_REMOVED * n:
         return None
-    counts, shapes = backend.empty(n_kept, index), backend.empty(n_kept, index)
-    _count_heirs(n_kept, matrix.indptr, matrix.indices, kept, chosen, counts, shapes)
-    if (order := predictable_order(shapes)) is not None:
-        kept, counts = xp.take(kept, order), xp.take(counts, order)
+    pieces = Pieces(xp.take(row_lengths(matrix), kept), BYPASSED)
+    counts, lengths, shapes = (backend.empty(pieces.count, index) for _ in range(3))
+    _count_removed(pieces.count, *pieces.args, *matrix[:2], kept, chosen, counts, lengths, shapes)
+    if pieces.whole and (order := predictable_order(shapes)) is not None:
+        kept, counts, lengths = (xp.take(values, order) for values in (kept, counts, lengths))
     number = positions(kept, n)
     sources = backend.empty((n_removed, MOST_NEIGHBOURS), index)
     shares = backend.empty((n_removed, MOST_NEIGHBOURS), xp.float64)
     _describe_removed(n_removed, *matrix, problem.diagonal, removed, number, sources, shares)
 
-    heirs = _allocate(backend, counts)
-    bypassed = _allocate(backend, counts + xp.take(row_lengths(matrix), kept))
-    _bypass(n_kept, *matrix, problem.diagonal, kept, number, *heirs, *bypassed)
-    each = backend.arange(n_kept + 1, index)
+    restriction, bypassed = _allocate(backend, counts), _allocate(backend, lengths)
+    arrays = *matrix, problem.diagonal, kept, number, *restriction, *bypassed
+    _bypass(pieces.count, *pieces.args, *arrays)
+    restriction, bypassed = (
+        m._replace(indptr=pieces.by_row(m.indptr)) for m in (restriction, bypassed)
+    )
+    pieces, each = Pieces.of(restriction.indptr), backend.arange(n_kept + 1, index)
 
-    def collect(values: Array) -> Array:
+    def restricted(values: Array) -> Array:
         out = backend.empty((n_kept, 1), xp.float64)
-        _inherit(n_kept, kept, *heirs, values[:, None], out)
+        pieces.add_up(_restrict, kept, *restriction, values[:, None], out)
         return out[:, 0]
 
     schur = backend.contract(bypassed, each[:-1], (each, each[:-1]))
-    coarse = problem.coarsened(schur, kept, collect)
-    return Elimination(problem, coarse, kept, removed, sources, shares, heirs)
+    coarse = problem.coarsened(schur, kept, restricted)
+    return Elimination(problem, coarse, kept, removed, sources, shares, restriction, pieces)
 
 
 def _independent_set(problem: Problem, protected: Array) -> Array | None:
     backend, n, matrix = problem.backend, problem.n, problem.matrix
     xp = backend.xp
     eligible = (row_lengths(matrix) <= MOST_NEIGHBOURS) & ~protected & (problem.diagonal > 0)
-    if int(xp.count_nonzero(eligible)) < WORTHWHILE * n:
+    if int(xp.count_nonzero(eligible)) < LEAST_REMOVED * n:
         return None
     priority, chosen = backend.empty(n, xp.int32), backend.zeros(n, xp.bool)
     _prioritise(n, matrix.indptr, problem.keys, eligible, priority)

@@ -21,7 +21,7 @@ from ..graph.rows import row_lengths
 
 RUN = 256
 """Long rows are summed beforehand in runs of this many entries, a power of two. Otherwise a GPU
-would wait for the one thread that has a hub's row."""
+would wait for the one thread that has a hub's row. RUN such runs are joined beforehand too."""
 ROWS_AHEAD = 20_000
 """A product fetches x this many rows ahead, past the next breadth-first layer."""
 SCATTERED = 0.02
@@ -34,7 +34,8 @@ class Laplacian:
     def __init__(self, matrix: Csr) -> None:
         backend = backend_of(matrix.indptr)
         self._matrix, self._owners = matrix, None
-        if matrix.n_entries >= RUN and int(backend.xp.max(row_lengths(matrix))) >= RUN:
+        self._longest = int(backend.xp.max(row_lengths(matrix))) if matrix.n_entries >= RUN else 0
+        if self._longest >= RUN:
             # No kernel may do this: if it were being recorded, it would not run now.
             ends = (backend.arange(matrix.n_entries // RUN, matrix.indptr.dtype) + 1) * RUN
             self._owners = backend.xp.searchsorted(matrix.indptr, ends) - 1
@@ -48,6 +49,8 @@ class Laplacian:
             return *matrix, shift, x, fetched, x
         runs = backend.empty((self._owners.shape[0], x.shape[1]), x.dtype)
         _sum_run(runs.shape[0], *matrix, self._owners, fetched, x, runs)
+        if self._longest >= RUN * RUN:
+            _join_runs(runs.shape[0], matrix.indptr, self._owners, runs)
         return *matrix, shift, runs, fetched, x
 
     def _fetches(self, x: Array) -> bool:
@@ -100,7 +103,7 @@ def differences(
     total = own * shift[i]
     while end - start >= RUN:
         total += runs[start // RUN, c]
-        start += RUN
+        start += RUN * RUN if end - start >= RUN * RUN else RUN
     read_ahead(indices, weights, start)
     if end < fetched:
         for p in range(start, end):
@@ -138,3 +141,15 @@ def _sum_run(
             even += (own - x[indices[p], c]) * weights[p]
             odd += (own - x[indices[p + 1], c]) * weights[p + 1]
         out[r, c] = even + odd
+
+
+@block_kernel
+def _join_runs(r: int, c: Column, indptr: Array, owners: Array, runs: Array) -> None:
+    """Counting from the start of a row, add each full set of RUN runs into the first of them."""
+    i = int64(owners[r])
+    start = r * RUN + indptr[i] % RUN
+    if (start - indptr[i]) % (RUN * RUN) == 0 and start + RUN * RUN <= indptr[i + 1]:
+        total = runs[r, c]
+        for later in range(r + 1, r + RUN):
+            total += runs[later, c]
+        runs[r, c] = total

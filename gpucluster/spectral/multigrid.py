@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, Column, block_kernel, prefetch, record
+from ..backend import Array, Column, block_kernel, record
 from .aggregation import Aggregation
 from .blocks import scale_rows
 from .elimination import Elimination
 from .hierarchy import Hierarchy
 from .krylov import EnergySteps
-from .laplacian import ROWS_AHEAD, differences
+from .laplacian import differences
 from .lobpcg import Preconditioner
 from .problem import Problem
 from .smoothing import relax
@@ -84,7 +84,7 @@ class _Cycle:
         def run() -> None:
             scale_rows(fine.n, step, b, guess)
             _remainder(fine.n, *fine.operands(guess), b, x)
-            _sum_groups(level.coarse.n, *level.groups, x, coarse_b)
+            level.restrict(x, coarse_b)
             solve()
             _correct(fine.n, level.labels, coarse_x, guess)
             relax(fine.n, *fine.operands(guess), step, 1.0, b, x)
@@ -126,15 +126,6 @@ def _remainder(
     out: Array,
 ) -> None:
     out[i, c] = b[i, c] - differences(i, c, indptr, indices, weights, shift, runs, fetched, x)
-
-
-@block_kernel
-def _sum_groups(g: int, c: Column, offsets: Array, members: Array, r: Array, out: Array) -> None:
-    prefetch(r, offsets[g] + ROWS_AHEAD)
-    total = r[members[offsets[g]], c]
-    for q in range(offsets[g] + 1, offsets[g + 1]):
-        total += r[members[q], c]
-    out[g, c] = total
 
 
 @block_kernel

@@ -63,5 +63,5 @@ def _add_suspects(level: Problem, start: Array, value: float, scale: float) -> N
         nearness = SUSPECT * value / xp.maximum(leak, SUSPECT * value)
         add_noise(level, start, xp.where(suspected, STRAY * nearness**2, 0.0))
         if level.singular:  # the inverse iteration would blow up the noise's mean
-            total = level.mass @ xp.astype(start, xp.float64, copy=False)
+            total = xp.sum(level.mass[:, None] * xp.astype(start, xp.float64, copy=False), axis=0)
             start -= xp.astype(total / level.total_mass, start.dtype)

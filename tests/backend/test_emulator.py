@@ -88,4 +88,4 @@ def test_memory_runs_out_on_request(emulated):
 def test_the_audit_names_invalid_cuda_and_untested_kernels(emulated):
     found = audit.complaints({"__global__ void k() { int class; }": "bad.kernel"}, complete=True)
     assert "bad.kernel" in found[0]
-    assert "No test ran gpucluster.graph.components._link on the emulated GPU." in found
+    assert "No test ran gpucluster.graph.rows._number on the emulated GPU." in found

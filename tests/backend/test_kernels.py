@@ -181,3 +181,25 @@ def test_a_recording_may_repeat_another(device):
 
 def test_a_host_loop_returns_its_value():
     assert [_first_above(np.arange(9.0), limit) for limit in (2.5, 9.0)] == [3, -1]
+
+
+@helper
+def _weighted(value, weight):
+    return weight * value
+
+
+@block_kernel
+def _mix_precisions(i, c, weights, wide, block, out):
+    narrow = _weighted(block[i, c], weights[i]) + 0.1
+    narrow -= weights[i] * 3
+    out[i, c] = narrow * wide[i, c] / weights[i]
+
+
+def test_a_scalar_is_rounded_to_the_block_that_it_meets(device):
+    rng = np.random.default_rng(0)
+    weights, wide, block = rng.random(50), rng.random((50, 4)), rng.random((50, 4), np.float32)
+    out = device.empty((50, 4), device.xp.float64)
+    _mix_precisions(50, *map(device.asarray, (weights, wide, block)), out)
+    column, single = weights[:, None], np.float32
+    narrow = single(column) * block + single(0.1) - single(column * 3)
+    np.testing.assert_array_equal(device.to_host(out), narrow * wide / column)

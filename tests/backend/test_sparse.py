@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from gpucluster.backend import CPU, Csr, gpu_sparse
+from gpucluster.backend import CPU, Csr, pieces
 from gpucluster.backend.session import session
 from tests.graph.samples import random_matrix, rows_of, scipy_of
 
@@ -47,7 +47,7 @@ def test_contract_is_the_galerkin_product_without_its_diagonal(
 
 
 def test_a_small_sum_survives_beside_long_runs_of_large_ones(device):
-    n = 8 * gpu_sparse.RUN + 3
+    n = 2 * pieces.PIECE + 3
     u, v, w = np.zeros(n - 1, int), np.arange(1, n), np.append(np.full(n - 2, 1e9), 1e-20)
     star = scipy.sparse.coo_array((w, (u, v)), (n, n))
     labels = np.concatenate([[0], np.ones(n - 2, int), [2]])
@@ -94,3 +94,10 @@ def test_a_contracted_row_lists_its_columns_as_first_met(device):
         met = dict.fromkeys(labels[matrix[np.flatnonzero(labels == group)].indices].tolist())
         met.pop(group, None)
         assert indices[indptr[group] : indptr[group + 1]].tolist() == list(met)
+
+
+def test_both_backends_round_a_contraction_alike(gpu_backend, device):
+    matrix = random_matrix(300, 20_000)
+    labels = np.random.default_rng(0).integers(-1, 3, 300)  # each pair has several pieces of terms
+    ours, theirs = (contracted(home, matrix, labels, 3) for home in (CPU, device))
+    assert all(map(np.array_equal, ours, map(device.to_host, theirs)))

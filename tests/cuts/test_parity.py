@@ -47,7 +47,8 @@ def test_backends_give_the_same_sweep(gpu_backend, name):
     graph, expected = graph_and_cut(name)
     cut = gpucluster.spectral_cut(graph, refine=False, backend=gpu_backend)
     assert (cut.backend, expected.backend) == ("cupy", "numpy")
-    assert cut.gap == pytest.approx(expected.gap, rel=1e-6, abs=0)
+    assert (cut.gap, cut.residual) == (expected.gap, expected.residual)
+    np.testing.assert_array_equal(cut.profile, expected.profile)
     np.testing.assert_array_equal(cut.mask, expected.mask)
 
 

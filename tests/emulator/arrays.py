@@ -19,6 +19,8 @@ isdtype matrix_transpose moveaxis permute_dims reshape result_type squeeze unsta
 WAITING = """clip nonzero unique_all unique_counts unique_inverse unique_values __bool__ __float__
 __index__ __int__"""
 """``clip`` is here because array-api-compat writes it with mask indexing."""
+SUMS = "cumulative_sum matmul mean sum vecdot"
+WIDER = {strict.float32: np.float64, strict.float64: np.longdouble}
 METHODS = "abs invert neg pos lt le gt ge eq ne getitem setitem bool float index int"
 BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 
@@ -163,8 +165,24 @@ def _broadcast_to(array, /, shape):
     return array if array.shape == tuple(shape) else strict.broadcast_to(array, shape)
 
 
+def _rounded_otherwise(function):
+    """CuPy and cuBLAS add floats in another order than NumPy. Here sums are rounded only once."""
+
+    def call(x, *others, **options):
+        result = function(x, *others, **options)
+        if result.dtype not in WIDER or options.get("dtype") or not _on_device(result):
+            return result
+        wide = (unwrap(array).astype(WIDER[result.dtype]) for array in (x, *others))
+        exact = getattr(np, function.__name__.strip("_"))(*wide, **options)
+        return wrap(np.asarray(exact, unwrap(result).dtype))
+
+    return functools.wraps(function)(call)
+
+
 def _as_cupy_would(name, function):
-    if name == "asarray":
+    if name in SUMS.split():
+        function = _rounded_otherwise(function)
+    elif name == "asarray":
         function = _asarray
     elif name == "broadcast_to":
         function = _broadcast_to
@@ -189,6 +207,7 @@ xp = _namespace(strict)
 xp.linalg = _namespace(strict.linalg)
 
 Array.__cuda_array_interface__ = property(_cuda_array_interface)
+Array.__matmul__ = _rounded_otherwise(Array.__matmul__)
 for _operator in METHODS.split() + [side + op for op in BINARY.split() for side in ("", "r", "i")]:
     _name = f"__{_operator}__"
     setattr(Array, _name, _metered(_name, getattr(Array, _name)))

@@ -14,7 +14,6 @@ ROOT = Path(__file__).parents[2]
 HOST_ONLY = {
     "gpucluster.backend.cpu_sparse.gather",
     "gpucluster.graph.ids._mark",
-    "gpucluster.graph.layout._sort_window",
     "gpucluster.graph.neighbours._keep_nearest",
     "gpucluster.cuts.refinement.bridges._add_words",
     "gpucluster.cuts.refinement.split._survey",

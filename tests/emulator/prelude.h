@@ -42,6 +42,14 @@ inline long long checked(long long index, long long size) {
 }
 #define CHECKED checked
 
+// CuPy compiles with -ftz, so a card reads a denormal float32 as 0.
+template <class T> T& flushed(T& x) { return x; }
+inline float& flushed(float& x) {
+  if (x != 0 && __builtin_fabsf(x) < __FLT_MIN__) x *= 0;
+  return x;
+}
+#define FLUSHED flushed
+
 static void one_thread(char* arguments);
 
 // Runs the threads in a scrambled order, so that a kernel which relies on their order goes wrong.
