@@ -85,6 +85,14 @@ class Column:
         """Whether these are times: written as such, or rising integers above all the other's."""
         if not (self.integers and other.integers and self.integers[0] > other.integers[-1]):
             return self.is_time
+        return self._never_falls()
+
+    def cannot_pair_with(self, other: "Column") -> bool:
+        """Whether these integers are too small to be the other's ids, and not for being sorted."""
+        small = other.integers and 2 * self.integers[-1] < other.integers[len(other) // 2]
+        return bool(small) and not self._never_falls()
+
+    def _never_falls(self) -> bool:
         return all(x <= y for x, y in pairwise(int(c) for c in self.cells if c in self.ids))
 
     def determines(self, other: "Column") -> bool:
@@ -122,10 +130,12 @@ def confirm_ends(
         column = {k: Column(cells(k, whole)) for k in (u, v, *further)}
         amounts = {k for k in further if column[k].integers and k in presumed.amounts}
         weights = {k for k in amounts if column[k].is_dense}
-        if weights == {*further} and not misnamed and not _objections(column, ends, further):
+        a, b, objections = column[u], column[v], _objections(column, ends, further)
+        in_doubt = objections and not (
+            len(weights) == 1 and all(map(column[min(weights)].cannot_pair_with, (a, b)))
+        )
+        if weights == {*further} and not (misnamed or in_doubt):
             return ends
-    a, b = column[u], column[v]
-    objections = _objections(column, ends, further)
     if a.shares_ids(b) and (presumed.named or not (objections or misnamed)):
         return ends
 

@@ -220,7 +220,7 @@ def _has_whole_float(rows: list[list[str]], columns: list[int]) -> bool:
 
 def _is_amount(cell: str) -> bool:
     """A number, also as a spreadsheet shows it: 25%, $10.00 or 1 200."""
-    return is_number(cell) or is_number(_AROUND_AN_AMOUNT.sub("", cell).strip())
+    return is_number(cell if cell[:1].isalpha() else _AROUND_AN_AMOUNT.sub("", cell).strip())
 
 
 def counts_from(start: int, cells: list[str]) -> bool:

@@ -13,6 +13,7 @@ from ..graph.rules import count
 from .binary import PARQUET_START, parquet_table
 from .cells import Table, as_read
 from .dialect import guess_dialect, head_of, is_number, line_start
+from .header import counts_from
 from .source import Source, as_utf8, load
 from .values import as_typed, from_text_cell
 
@@ -88,14 +89,15 @@ def _assign_roles(table: _Columns, given: str | None) -> Points:
 
 
 def _holds_ids(table: _Columns, k: int) -> bool:
-    """Distinct texts, whole numbers under a heading like id, or an unheaded first column 1, 2, …"""
+    """Distinct texts, whole numbers under a heading like id, or a first column that counts up."""
     sample = table.samples[k]
     if not _is_numeric(sample):
         return len(set(sample)) == len(sample)
-    if table.header is None:
-        return k == 0 and len(table.samples) > 2 and _counts_up(sample)
-    headed = not table.header[k] or bool(_ID_WORDS & set(words(table.header[k])))
-    return headed and all(cell.isdecimal() for cell in sample)
+    if not all(cell.isdecimal() for cell in sample):
+        return False
+    if table.header and (not table.header[k] or _ID_WORDS & set(words(table.header[k]))):
+        return True
+    return k == 0 and len(table.samples) > 2 and counts_from(int(sample[0]), sample)
 
 
 def _holds_coordinates(table: _Columns, k: int) -> bool:
@@ -111,13 +113,15 @@ def _is_numeric(cells: list[str]) -> bool:
 
 
 def _counts_up(cells: list[str]) -> bool:
-    return any(cells == [str(k + first) for k in range(len(cells))] for first in (0, 1))
+    return counts_from(0, cells) or counts_from(1, cells)
 
 
 def _text_columns(data: bytes, has_header: bool | None) -> _Columns:
     head = head_of(data)
     dialect = guess_dialect(head)
     lines = dialect.sample(head)
+    while len(lines) > 2 and _is_title(lines[0][1]) and len(lines[-1][1]) > 2:
+        del lines[0]
     if len(lines) < 2:
         raise InputError("There must be a row for each of at least 2 points.")
     first, *body = (cells for _, cells in lines)
@@ -146,6 +150,10 @@ def _text_columns(data: bytes, has_header: bool | None) -> _Columns:
 
     rows = body if has_header else [first, *body]
     return _Columns(first if has_header else None, samples(rows), texts, numbers)
+
+
+def _is_title(cells: list[str]) -> bool:
+    return not is_number(cells[0]) and not any(cells[1:])
 
 
 def _is_header(first: list[str], samples: list[list[str]]) -> bool:

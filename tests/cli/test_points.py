@@ -34,6 +34,11 @@ SAVED = {
         lambda f: FRAME.assign(sample_id=1000 * np.arange(40)).to_csv(f, index=False),
         [str(1000 * k) for k in range(40)],
     ),
+    "counted.csv": (
+        lambda f: FRAME.set_axis(pd.RangeIndex(500, 540, name="sample")).to_csv(f),
+        [str(500 + k) for k in range(40)],
+    ),
+    "titled.csv": (lambda f: Path(f).write_text("Run 7,,,\n\n" + NAMED.to_csv()), NAMES),
     "p.parquet": (FRAME.to_parquet, NUMBERS),
     "named.parquet": (NAMED.rename_axis("cell").to_parquet, NAMES),
     "lists.parquet": (pd.DataFrame({"name": NAMES, "vector": list(POINTS)}).to_parquet, NAMES),
