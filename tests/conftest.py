@@ -152,7 +152,7 @@ def compiled(monkeypatch):
 def uncompiled(monkeypatch):
     """Kernels on float32 are the exception: they never run uncompiled."""
     monkeypatch.setattr(cpu, "TINY", math.inf)
-    monkeypatch.setattr(cpu, "PATIENCE_WHEN_CACHED", math.inf)
+    monkeypatch.setattr(cpu, "UNCOMPILED_SECONDS_IF_CACHED", math.inf)
     monkeypatch.setattr(CPU, "_compiled", {})
     monkeypatch.setattr(CPU, "_met_large", False)
     monkeypatch.setattr(CPU, "_seconds_uncompiled", 0.0)

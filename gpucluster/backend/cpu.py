@@ -17,10 +17,10 @@ from .session import THREADED_WORK, concurrently, thread_count
 
 TINY = 5_000
 """Kernels whose arrays are no larger than this may run uncompiled, so a first try is instant."""
-PATIENCE = 2.5
+UNCOMPILED_SECONDS = 2.5
 """Seconds that a process spends in uncompiled kernels before it compiles them after all."""
-PATIENCE_WHEN_CACHED = 0.1
-"""The same where compiled code only has to be loaded from disk."""
+UNCOMPILED_SECONDS_IF_CACHED = 0.1
+"""Seconds in uncompiled kernels before it loads those whose compiled code is on disk."""
 SHARED_WORK = 3_000
 """Array elements that one thread handles in about the time it takes to wait for another."""
 SIMD_WIDTHS = (16, 8, 4, 1)
@@ -97,7 +97,9 @@ class Cpu(Backend):
         if any(getattr(arg, "dtype", None) == np.float32 for arg in args):
             return False
         spent = self._seconds_uncompiled
-        return spent < PATIENCE_WHEN_CACHED or (spent < PATIENCE and not cache.holds(body))
+        return spent < UNCOMPILED_SECONDS_IF_CACHED or (
+            spent < UNCOMPILED_SECONDS and not cache.holds(body)
+        )
 
     def _interpret(self, body: Callable[..., Any], form: Form, n: int, args: Sequence[Any]) -> Any:
         started = time.thread_time()

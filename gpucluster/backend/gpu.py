@@ -17,7 +17,7 @@ from .dialect import Form
 
 OLDEST_CUPY = "14.1.0"
 """In older ones, a sort that runs out of memory raises nothing and returns a wrong order."""
-BLOCK = 128
+CUDA_BLOCK = 128
 """Threads in a CUDA block."""
 COMPILED_AFTER = 0.03
 """A first launch that takes this many seconds had to compile its kernel."""
@@ -107,7 +107,7 @@ class Gpu(Backend):
                 kinds.append((array.dtype, array.ndim))
                 words += (address, *array.shape, *array.strides)
         program = _program(body, form, tuple(kinds))
-        blocks = -(-n * width // BLOCK)
+        blocks = -(-n * width // CUDA_BLOCK)
         return functools.partial(self.launcher(program), blocks, program.layout.pack(*words), args)
 
     def chain(self, launches: Sequence[Launch]) -> Launch:
@@ -148,7 +148,7 @@ class _Kernel:
     def __call__(self, blocks: int, packed: bytes, _kept_alive: Any) -> None:
         started = time.perf_counter()
         # CuPy passes a NumPy array of one record by value, as a struct.
-        self._kernel((blocks,), (BLOCK,), (np.frombuffer(packed, self._record),))
+        self._kernel((blocks,), (CUDA_BLOCK,), (np.frombuffer(packed, self._record),))
         if not self._loaded and (seconds := time.perf_counter() - started) > COMPILED_AFTER:
             cache.count_compile_time(seconds)
         self._loaded = True

@@ -10,10 +10,10 @@ import math
 from typing import Any
 
 from .base import Array
-from .dialect import int64
-from .kernels import kernel
+from .dialect import Column, int64
+from .kernels import block_kernel, kernel
 
-CHUNK = 256
+SERIAL_TERMS = 256
 """Terms that one thread adds up."""
 
 
@@ -26,13 +26,13 @@ def _sum_chunk(t: int, terms: Array, out: Array) -> None:
     chunk = t // int64(terms.shape[1])
     column = t - chunk * int64(terms.shape[1])
     total = 0.0
-    for i in range(chunk * CHUNK, min((chunk + 1) * CHUNK, int64(terms.shape[0]))):
+    for i in range(chunk * SERIAL_TERMS, min((chunk + 1) * SERIAL_TERMS, int64(terms.shape[0]))):
         total += terms[i, column]
     out[chunk, column] = total
 
 
 def _chunk_sums(xp: Any, terms: Array) -> Array:
-    out = xp.empty((-(-terms.shape[0] // CHUNK), terms.shape[1]), dtype=xp.float64)
+    out = xp.empty((-(-terms.shape[0] // SERIAL_TERMS), terms.shape[1]), dtype=xp.float64)
     _sum_chunk(out.size, terms, out)
     return out
 
@@ -65,7 +65,7 @@ def vecdot(xp: Any, x: Array, y: Array, /, *, axis: int = -1) -> Array:
 def _scan_chunk(chunk: int, terms: Array, chunk_ends: Array, out: Array) -> None:
     before = chunk_ends[chunk - 1] if chunk > 0 else 0.0
     total = 0.0
-    for i in range(chunk * CHUNK, min((chunk + 1) * CHUNK, int64(terms.shape[0]))):
+    for i in range(chunk * SERIAL_TERMS, min((chunk + 1) * SERIAL_TERMS, int64(terms.shape[0]))):
         total += terms[i]
         out[i] = before + total
 
@@ -73,10 +73,41 @@ def _scan_chunk(chunk: int, terms: Array, chunk_ends: Array, out: Array) -> None
 def cumulative_sum(xp: Any, x: Array, /, *, axis: int | None = None, **options: Any) -> Array:
     if options or not (_is_rounded(xp, x) and x.ndim == 1 and x.dtype == xp.float64):
         return xp.cumulative_sum(x, axis=axis, **options)
-    out, chunks = xp.empty(x.shape, dtype=x.dtype), -(-x.shape[0] // CHUNK)
+    out, chunks = xp.empty(x.shape, dtype=x.dtype), -(-x.shape[0] // SERIAL_TERMS)
     ends = cumulative_sum(xp, _chunk_sums(xp, x[:, None])[:, 0]) if chunks > 1 else x
     _scan_chunk(chunks, x, ends, out)
     return out
 
 
-ORDERED = {function.__name__: function for function in (sum, mean, vecdot, cumulative_sum)}
+@block_kernel
+def _multiply_chunk(t: int, c: Column, x: Array, y: Array, out: Array) -> None:
+    chunk = t // int64(x.shape[0])
+    i, first = t - chunk * int64(x.shape[0]), chunk * SERIAL_TERMS
+    total = x[i, first] * y[first, c]
+    for k in range(first + 1, min(first + SERIAL_TERMS, int64(y.shape[0]))):
+        total += x[i, k] * y[k, c]
+    out[t, c] = total
+
+
+def _by_rows(xp: Any, x: Array, dtype: Any) -> Array:
+    copy = xp.empty(x.shape, dtype=dtype)
+    copy[...] = xp.astype(x, dtype, copy=False)
+    return copy
+
+
+def matmul(xp: Any, x: Array, y: Array, /) -> Array:
+    """Slower than ``x @ y``, which is left to BLAS or cuBLAS and to their own orders."""
+    if not (_is_rounded(xp, x) and _is_rounded(xp, y) and x.ndim == y.ndim == 2):
+        return xp.matmul(x, y)
+    (rows, inner), columns, dtype = x.shape, y.shape[1], xp.result_type(x, y)
+    if inner != y.shape[0]:
+        raise ValueError(f"cannot multiply the shapes {x.shape} and {y.shape}")
+    chunks = -(-inner // SERIAL_TERMS)
+    out = xp.empty((chunks * rows, columns), dtype=dtype)
+    _multiply_chunk(chunks * rows, _by_rows(xp, x, dtype), _by_rows(xp, y, dtype), out)
+    if chunks > 1:
+        out = xp.reshape(sum(xp, xp.reshape(out, (chunks, -1)), axis=0), (rows, columns))
+    return out
+
+
+ORDERED = {f.__name__: f for f in (sum, mean, vecdot, cumulative_sum, matmul)}

@@ -19,9 +19,9 @@ from .session import share_work
 
 HEADER = 4
 """A launch is this many words (code address, rows, parts, argument count), then its arguments."""
-CHUNKS = 16
+CHUNKS_A_PART = 16
 """Chunks in a thread's part. More even out uneven rows and busy cores, and cost more to claim."""
-LINE = 16
+LINE_WORDS = 16
 """Words in the longest common cache line, Apple's. Each counter has its own."""
 SPINS = 20_000
 """Checks after which a waiting thread offers its core, in case the one it waits for needs it."""
@@ -31,13 +31,13 @@ SPINS = 20_000
 def _take_rows(program: Any, at: int, counters: Any, slot: int, me: int) -> None:
     """Run this thread's own part of a launch, which its cache holds, then help with the others."""
     code, n, parts = program[at], program[at + 1], program[at + 2]
-    chunk = n // (parts * CHUNKS) + 1 if parts > 1 else n
+    chunk = n // (parts * CHUNKS_A_PART) + 1 if parts > 1 else n
     done = 0
     for turn in range(parts):
         part = (me + turn) % parts
         first, last = n * part // parts, n * (part + 1) // parts
         while True:
-            start = first + fetch_add(counters, slot + LINE * (part + 1), chunk)
+            start = first + fetch_add(counters, slot + LINE_WORDS * (part + 1), chunk)
             if start >= last:
                 break
             end = start + chunk if start + chunk < last else last
@@ -59,7 +59,7 @@ def _work(program: Any, counters: Any, me: int, give_way: int) -> None:
                 call(give_way, 0, 0, 0)
             spins += 1
         at += HEADER + program[at + 3]
-        slot += LINE * (parts + 1)
+        slot += LINE_WORDS * (parts + 1)
 
 
 @functools.cache
@@ -76,7 +76,7 @@ def _compiled() -> tuple[Callable[..., None], int]:
 def run(program: bytes, n_counters: int, threads: int, arrays: Any) -> None:
     """Run the launches. Each thread keeps ``arrays`` alive, even if the caller is interrupted."""
     work, give_way = _compiled()
-    words, counters = np.frombuffer(program, np.int64), np.zeros(LINE * n_counters, np.int64)
+    words, counters = np.frombuffer(program, np.int64), np.zeros(LINE_WORDS * n_counters, np.int64)
 
     def member(me: int, _kept_alive: Any = arrays) -> None:
         work(words, counters, me, give_way)

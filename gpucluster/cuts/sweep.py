@@ -30,9 +30,9 @@ from ..spectral.solve import Solution
 from .result import Cut
 from .sides import require_two_sides, smaller_side
 
-ROUNDING = 1e-13
+PREFIX_ERROR = 1e-13
 """What a prefix sum may be off by, as a share of the sizes of its terms."""
-DIGITS = 1e-10
+BEST_WITHIN = 1e-10
 """How near the best prefix the one chosen must provably be."""
 
 
@@ -55,60 +55,56 @@ class Sweep:
 
 def sweep(layout: Layout, order: Array, allowed: Array | None = None) -> Sweep:
     """The prefix of least conductance, among those that a mask over the n − 1 prefixes allows."""
-    backend, n = layout.backend, layout.n
-    xp, rank = backend.xp, positions(order, n)
-    volume, middle = _smaller_volumes(xp.take(layout.degree, order))
-    empty = volume == 0
+    xp, rank = layout.backend.xp, positions(order, layout.n)
+    degree = xp.take(layout.degree, order)
+    running = xp.cumulative_sum(degree)
+    middle = int(xp.count_nonzero(running[:-1] <= running[-1] / 2))
+    volume = xp.concat([running[:middle], _suffix_sums(degree, middle)])  # of the smaller side
 
     def conductances(cap: float) -> Array:
-        """Each cut is summed from the nearer end, with no edge counting for more than ``cap``."""
         change = xp.take(changes_in_cut(layout.matrix, rank, cap), order)
-        change[:middle] = xp.cumulative_sum(change[:middle], axis=0)
-        change[middle:-1] = _suffix_sums(change, middle)
-        cut = xp.abs(change[:-1])
-        if bool(xp.any(empty)):
-            return xp.where(empty, xp.inf, cut) / xp.where(empty, 1.0, volume)
-        cut /= volume
-        return cut
-
-    def best_of(profile: Array) -> tuple[int, float]:
-        best = int(xp.argmin(profile if allowed is None else xp.where(allowed, profile, xp.inf)))
-        return best, float(profile[best])
+        cut = xp.concat([xp.cumulative_sum(change[:middle]), _suffix_sums(change, middle)])
+        return _ratio(xp.abs(cut), volume)
 
     profile = conductances(np.inf)
-    best, least = best_of(profile)
+    best, least = _least(profile, allowed)
     # Prefix sums cancel, so a cut far lighter than the heaviest edge is lost in their rounding.
     # No better cut holds an edge heavier than `cap`, so capping the weights there loses nothing,
     # and makes the rounding smaller.
-    error = 0.0 if backend.is_constant(layout.matrix.weights) else ROUNDING
-    while error > DIGITS * least and least < np.inf:
+    error = 0.0 if layout.backend.is_constant(layout.matrix.weights) else PREFIX_ERROR
+    while error > BEST_WITHIN * least and least < np.inf:
         measures = measure(layout.matrix, layout.degree, rank <= best)
         least = measures.conductance
         cap = least * (measures.inside + measures.outside)
         if cap == 0:
             break
         capped = cap * layout.matrix.n_entries  # bounds the sizes of a sum's terms, as volume does
-        doubt = ROUNDING * (capped / xp.maximum(volume, capped))
-        rival, bound = best_of(conductances(cap) + doubt)
-        if not bound < least * (1 - DIGITS):
+        doubt = PREFIX_ERROR * (capped / xp.maximum(volume, capped))
+        rival, bound = _least(conductances(cap) + doubt, allowed)
+        if not bound < least * (1 - BEST_WITHIN):
             break
         best, least, error = rival, bound, float(doubt[rival])
     return Sweep(order, rank, profile, best + 1, least)
 
 
-def _smaller_volumes(degree: Array) -> tuple[Array, int]:
-    """Each cut's smaller volume, and up to which cut that is the prefix's."""
-    xp = backend_of(degree).xp
-    running = xp.cumulative_sum(degree, axis=0)
-    middle = int(xp.count_nonzero(running[:-1] <= running[-1] / 2))
-    running[middle:-1] = _suffix_sums(degree, middle)
-    return running[:-1], middle
-
-
 def _suffix_sums(values: Array, first: int) -> Array:
     """What follows each position from ``first`` on. Subtracting from the total would cancel."""
     xp = backend_of(values).xp
-    return xp.flip(xp.cumulative_sum(xp.flip(values[first:])[:-1], axis=0))
+    return xp.flip(xp.cumulative_sum(xp.flip(values[first:])[:-1]))
+
+
+def _ratio(cut: Array, volume: Array) -> Array:
+    """cut / volume, which is infinite where a side has no volume."""
+    xp, empty = backend_of(cut).xp, volume == 0
+    if bool(xp.any(empty)):
+        return xp.where(empty, xp.inf, cut) / xp.where(empty, 1.0, volume)
+    return cut / volume
+
+
+def _least(profile: Array, allowed: Array | None) -> tuple[int, float]:
+    xp = backend_of(profile).xp
+    best = int(xp.argmin(profile if allowed is None else xp.where(allowed, profile, xp.inf)))
+    return best, float(profile[best])
 
 
 def changes_in_cut(matrix: Csr, rank: Array, cap: float) -> Array:
@@ -155,7 +151,7 @@ def _sort_key(i: int, bits: Array, ids: Array, id_mask: int, out: Array) -> None
 def rounded_order(layout: Layout, scores: Array) -> Array:
     """The rows by rising score, with the last bits of each score giving way to the row's id.
 
-    That keeps the backends' rounding out of the order, and a plain sort beats an argsort.
+    Scores that differ by rounding alone then keep the vertex order, and a sort beats an argsort.
     """
     backend, id_mask = layout.backend, 2 ** max(20, layout.n.bit_length()) - 1
     xp, keys = backend.xp, backend.empty(layout.n, backend.xp.int64)

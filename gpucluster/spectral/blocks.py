@@ -1,9 +1,11 @@
 """Products with blocks of vectors: the fused steps that the eigen-solvers spend their time in.
 
 A block is an (n, width) array of float32 or float64. Sums over its rows are always taken in
-float64 and in a fixed order.
+float64 and in a fixed order. Each function's docstring gives the array expression that it equals,
+with A = L + diag(shift) as a dense matrix, m = mass[:, None] and π = m / sum(m).
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -60,9 +62,11 @@ def _product(
     out[i, c] = differences(i, c, indptr, indices, weights, shift, runs, fetched, x)
 
 
-def product(problem: Problem, x: Array, out: Array) -> None:
-    """out = (L + S)x."""
+def product(problem: Problem, x: Array, out: Array | None = None) -> Array:
+    """``A @ x``, written to ``out`` if that is given."""
+    out = problem.backend.empty(x.shape, x.dtype) if out is None else out
     _product(problem.n, *problem.operands(x), out)
+    return out
 
 
 @block_kernel
@@ -85,7 +89,10 @@ def _subtract(
 def residual(
     problem: Problem, values: np.ndarray, x: Array, out: Array, lx: Array | None = None
 ) -> np.ndarray:
-    """Set out = (L + S)x − μMx, using (L + S)x if it is given, and return the norms of M⁻¹out."""
+    """Set ``out = A @ x - m * x * values``, and return ``sqrt(sum(π * (out / m) ** 2, axis=0))``.
+
+    ``lx`` is ``A @ x``, if that is known.
+    """
     backend, rows = problem.backend, problem.backend.serial_rows
     mu = backend.asarray(values[None, :], x.dtype)
     if lx is None:
@@ -128,7 +135,8 @@ def _gram(
 def gram(
     problem: Problem, x: Array, p: Array, w: Array, lw: Array
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """[x p w]ᵀ(L + S)w, [x p w]ᵀMw and the means of w, with the masses scaled to sum to 1."""
+    """``s.T @ lw / sum(m)``, ``s.T @ (π * w)`` and ``sum(π * w, axis=0)``, on the host, where
+    ``s = concat([x, p, w], axis=1)`` and ``lw = A @ w``."""
     backend, width = problem.backend, w.shape[1]
     xp = backend.xp
     rows = max(backend.serial_rows, problem.n * 7 * width * width // PARTIAL_SUMS)
@@ -158,12 +166,13 @@ def _combine(
 
 def combine(
     problem: Problem,
-    blocks: tuple[Array, Array, Array],
+    blocks: Sequence[Array],
     coefficients: np.ndarray,
     out: Array,
     step: Array,
 ) -> None:
-    """For blocks x, p and w: out = [x p w 1] @ coefficients, and step is that without x."""
+    """For blocks x, p and w, set ``out = concat([x, p, w, ones], axis=1) @ coefficients``, and
+    ``step`` to the same without x's part."""
     on_device = problem.backend.asarray(np.ascontiguousarray(coefficients), out.dtype)
     _combine(problem.n, *blocks, on_device, out, step)
 

@@ -6,7 +6,7 @@ from ..backend import CPU, scipy_lapack
 from ..graph.rows import dense
 from .problem import Modes, Problem
 
-RESOLVED, ROUGHLY = 1e-8, 1e-12
+LAPACK_RANGE, LAPACK_ROUGH_RANGE = 1e-8, 1e-12
 """LAPACK's usual solver errs by 1e-16 of the largest eigenvalue: too much for one under the first
 share of it, or under the second if it may be rough."""
 
@@ -20,9 +20,9 @@ def dense_modes(problem: Problem, *, rough: bool = False) -> Modes:
     root, shift = np.sqrt(problem.mass[order]), problem.shift[order]
     operator = (np.diag(weights.sum(axis=1) + shift) - weights) / root / root[:, None]
     values, vectors = np.linalg.eigh(operator)
-    skipped, least = int(problem.singular), ROUGHLY if rough else RESOLVED
+    skipped, least = int(problem.singular), LAPACK_ROUGH_RANGE if rough else LAPACK_RANGE
     if problem.n_modes and (
-        values[skipped] < least * values[-1] or root.min() < RESOLVED * root.max()
+        values[skipped] < least * values[-1] or root.min() < LAPACK_RANGE * root.max()
     ):
         values, vectors = _graded_eigh(weights, shift, root, skipped)
     else:

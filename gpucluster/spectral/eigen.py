@@ -14,7 +14,7 @@ from ..graph.result import Result
 from ..graph.rows import spread
 from .problem import Modes, Problem
 from .settings import Settings
-from .solve import SPARE, Solution, block_width, solve
+from .solve import SPARE_VECTORS, Solution, block_width, solve
 
 GAP_TOL = 0.1
 """The default ``tol`` where only the gap matters: it gives the gap to 0.1%."""
@@ -138,7 +138,7 @@ def _eigenpairs(
             raise ConvergenceError(failure, result(modes, iterations))
         return result(modes, iterations)
 
-    vectors = 10 * block_width(k - 1 + SPARE)
+    vectors = 10 * block_width(k - 1 + SPARE_VECTORS)
     return graph.compute(job, backend=backend, threads=threads, progress=progress, vectors=vectors)
 
 

@@ -29,7 +29,7 @@ MOST_NEIGHBOURS = 3
 """The kernels below spell this many out."""
 LEAST_REMOVED = 0.25
 """The share of the vertices that a level must remove to repay its cost in each cycle."""
-ROUNDS = 2
+LUBY_ROUNDS = 2
 """Each round picks more vertices, none adjacent to another."""
 BYPASSED = 512
 """Entries in a piece of a kept row. Each is visited up to twice."""
@@ -293,7 +293,7 @@ def _independent_set(problem: Problem, protected: Array) -> Array | None:
         return None
     priority, chosen = backend.empty(n, xp.int32), backend.zeros(n, xp.bool)
     _prioritise(n, matrix.indptr, problem.keys, eligible, priority)
-    for done in range(ROUNDS):
+    for done in range(LUBY_ROUNDS):
         if done:
             _settle(n, matrix.indptr, matrix.indices, chosen, priority)
         _choose(n, matrix.indptr, matrix.indices, priority, chosen)

@@ -16,8 +16,8 @@ from .problem import Modes, Problem
 COARSEST = 200
 """A level this small is solved densely, at a cost that grows as its cube."""
 PROTECTED = 24
-"""How many of a level's best-separated vertices are passed on as they are. Each may be a dangling
-cluster with a low eigenvector of its own, which merging it would hide from the coarsest level."""
+"""How many of a level's best-separated vertices are passed on as they are. Each may be a loosely
+attached cluster with a low eigenvector, which merging it would hide from the coarsest level."""
 HARMLESS_LAG = 1e-3
 """The most that eliminations may change an eigenvalue by, and the solve still skip them. The
 coarse estimate that this is judged by is several times too high."""

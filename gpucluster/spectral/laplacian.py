@@ -19,9 +19,9 @@ from ..backend import (
 )
 from ..graph.rows import row_lengths
 
-RUN = 256
-"""Long rows are summed beforehand in runs of this many entries, a power of two. Otherwise a GPU
-would wait for the one thread that has a hub's row. RUN such runs are joined beforehand too."""
+HUB_RUN = 256
+"""Long rows are summed beforehand in runs of this many entries, and this many such runs are joined
+in turn. Otherwise a GPU would wait for the one thread that has a hub's row."""
 ROWS_AHEAD = 20_000
 """A product fetches x this many rows ahead, past the next breadth-first layer."""
 SCATTERED = 0.02
@@ -31,13 +31,17 @@ CACHED = 2**20
 
 
 class Laplacian:
+    """L = D − W for a matrix of weights W, as the arguments of :func:`differences`."""
+
     def __init__(self, matrix: Csr) -> None:
         backend = backend_of(matrix.indptr)
         self._matrix, self._owners = matrix, None
-        self._longest = int(backend.xp.max(row_lengths(matrix))) if matrix.n_entries >= RUN else 0
-        if self._longest >= RUN:
+        self._longest = (
+            int(backend.xp.max(row_lengths(matrix))) if matrix.n_entries >= HUB_RUN else 0
+        )
+        if self._longest >= HUB_RUN:
             # No kernel may do this: if it were being recorded, it would not run now.
-            ends = (backend.arange(matrix.n_entries // RUN, matrix.indptr.dtype) + 1) * RUN
+            ends = (backend.arange(matrix.n_entries // HUB_RUN, matrix.indptr.dtype) + 1) * HUB_RUN
             self._owners = backend.xp.searchsorted(matrix.indptr, ends) - 1
 
     def operands(self, shift: Array, x: Array) -> tuple[Array, ...]:
@@ -49,7 +53,7 @@ class Laplacian:
             return *matrix, shift, x, fetched, x
         runs = backend.empty((self._owners.shape[0], x.shape[1]), x.dtype)
         _sum_run(runs.shape[0], *matrix, self._owners, fetched, x, runs)
-        if self._longest >= RUN * RUN:
+        if self._longest >= HUB_RUN * HUB_RUN:
             _join_runs(runs.shape[0], matrix.indptr, self._owners, runs)
         return *matrix, shift, runs, fetched, x
 
@@ -101,9 +105,9 @@ def differences(
     prefetch(x, i + ROWS_AHEAD)
     own = x[i, c]
     total = own * shift[i]
-    while end - start >= RUN:
-        total += runs[start // RUN, c]
-        start += RUN * RUN if end - start >= RUN * RUN else RUN
+    while end - start >= HUB_RUN:
+        total += runs[start // HUB_RUN, c]
+        start += HUB_RUN * HUB_RUN if end - start >= HUB_RUN * HUB_RUN else HUB_RUN
     read_ahead(indices, weights, start)
     if end < fetched:
         for p in range(start, end):
@@ -127,17 +131,17 @@ def _sum_run(
     x: Array,
     out: Array,
 ) -> None:
-    """A run that starts at entry p has the place r = p // RUN. It holds the last entry before
-    (r + 1)·RUN, so only that entry's row, ``owners[r]``, can have a run there."""
+    """A run that starts at entry p has the place r = p // HUB_RUN. It holds the last entry before
+    (r + 1)·HUB_RUN, so only that entry's row, ``owners[r]``, can have a run there."""
     i = int64(owners[r])
-    start = r * RUN + indptr[i] % RUN
-    if start + RUN <= indptr[i + 1]:
-        if start + RUN < fetched:
-            for p in range(start, start + RUN):
+    start = r * HUB_RUN + indptr[i] % HUB_RUN
+    if start + HUB_RUN <= indptr[i + 1]:
+        if start + HUB_RUN < fetched:
+            for p in range(start, start + HUB_RUN):
                 prefetch(x, indices[p + ENTRIES_AHEAD])
         own = x[i, c]
         even, odd = own - own, own - own  # two sums, so that neither waits for its last term
-        for p in range(start, start + RUN, 2):
+        for p in range(start, start + HUB_RUN, 2):
             even += (own - x[indices[p], c]) * weights[p]
             odd += (own - x[indices[p + 1], c]) * weights[p + 1]
         out[r, c] = even + odd
@@ -145,11 +149,13 @@ def _sum_run(
 
 @block_kernel
 def _join_runs(r: int, c: Column, indptr: Array, owners: Array, runs: Array) -> None:
-    """Counting from the start of a row, add each full set of RUN runs into the first of them."""
+    """Counting from the start of a row, add each full set of HUB_RUN runs into its first."""
     i = int64(owners[r])
-    start = r * RUN + indptr[i] % RUN
-    if (start - indptr[i]) % (RUN * RUN) == 0 and start + RUN * RUN <= indptr[i + 1]:
+    start = r * HUB_RUN + indptr[i] % HUB_RUN
+    if (start - indptr[i]) % (HUB_RUN * HUB_RUN) == 0 and start + HUB_RUN * HUB_RUN <= indptr[
+        i + 1
+    ]:
         total = runs[r, c]
-        for later in range(r + 1, r + RUN):
+        for later in range(r + 1, r + HUB_RUN):
             total += runs[later, c]
         runs[r, c] = total

@@ -15,20 +15,20 @@ from .aggregation import Aggregation
 from .blocks import scale_rows
 from .elimination import Elimination
 from .hierarchy import Hierarchy
-from .krylov import EnergySteps
+from .k_cycle import KrylovSteps
 from .laplacian import differences
 from .lobpcg import Preconditioner
 from .problem import Problem
 from .smoothing import relax
 
 DAMPING = 0.8
-"""The share of a full walk step that smoothing takes. At 1, bipartite graphs would oscillate."""
-SHRINK = 2.2
+"""Of the Jacobi smoother, which is a walk step. At 1, bipartite graphs would oscillate."""
+TWICE_IF_SMALLER = 2.2
 """A level is visited twice if it and those below have this many times fewer entries than the
 last such level. Less converges in fewer, dearer cycles."""
 MOST_VISITS = 8
 """Bounds the visits to the small levels, which cost launches more than work."""
-FLOOR = 1e-15
+EIGENVALUE_FLOOR = 1e-15
 """Eigenvalues are inverted as if they were at least this, lest rounding errors be blown up."""
 
 Step = Callable[[], object]
@@ -36,7 +36,7 @@ Step = Callable[[], object]
 
 def multigrid_preconditioner(hierarchy: Hierarchy, width: int, dtype: Any) -> Preconditioner:
     finest = hierarchy.finest
-    cycle = _Cycle(hierarchy, width, dtype, finest.scale)
+    cycle = _KCycle(hierarchy, width, dtype, finest.scale)
     b, x = cycle.block(finest), cycle.block(finest)
 
     @functools.cache  # a start that is already good enough never needs it
@@ -46,12 +46,12 @@ def multigrid_preconditioner(hierarchy: Hierarchy, width: int, dtype: Any) -> Pr
     return Preconditioner(b, x, lambda: launches()())
 
 
-class _Cycle:
+class _KCycle:
     """Allocates each level's blocks, and builds the step that solves (L + S)x = b roughly."""
 
     def __init__(self, hierarchy: Hierarchy, width: int, dtype: Any, scale: float) -> None:
         self._hierarchy, self._width, self._dtype = hierarchy, width, dtype
-        self._floor = FLOOR * scale
+        self._floor = EIGENVALUE_FLOOR * scale
 
     def block(self, problem: Problem) -> Array:
         return problem.backend.empty((problem.n, self._width), self._dtype)
@@ -67,12 +67,12 @@ class _Cycle:
         if depth + 1 == len(self._hierarchy.levels):
             return self._smoothed(level, b, x, coarse_b, coarse_x, self._dense(coarse_b, coarse_x))
         below = sum(lower.fine.matrix.n_entries for lower in self._hierarchy.levels[depth + 1 :])
-        twice = below * SHRINK <= entries and visits < MOST_VISITS
+        twice = below * TWICE_IF_SMALLER <= entries and visits < MOST_VISITS
         if twice:
             visits, entries = 2 * visits, level.coarse.matrix.n_entries
         guess = self.block(level.coarse)
         improve = record(level.fine.backend, self.at(depth + 1, coarse_b, guess, visits, entries))
-        solve = EnergySteps(level.coarse, coarse_b, guess, coarse_x, improve, twice=twice)
+        solve = KrylovSteps(level.coarse, coarse_b, guess, coarse_x, improve, twice=twice)
         return self._smoothed(level, b, x, coarse_b, coarse_x, solve)
 
     def _smoothed(

@@ -1,4 +1,8 @@
-"""Walk steps of Chebyshev lengths: a preconditioner for wide gaps, and a finish for narrow ones."""
+"""Polynomial smoothers made of damped Jacobi steps, which are steps of a lazy walk.
+
+Chebyshev iteration preconditions where the gap is wide, and a Jacobi polynomial finishes the
+eigenvector where it is narrow.
+"""
 
 import math
 from typing import Any

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..backend import Array, report
 from ..errors import ConvergenceError
-from .bipartite import folded
+from .chebyshev import chebyshev_lobpcg
 from .dense import dense_modes
 from .elimination import Elimination
 from .hierarchy import COARSEST, Hierarchy, build_hierarchy, prolong
@@ -18,32 +18,32 @@ from .problem import Modes, Problem
 from .settings import Settings
 from .smoothing import SMOOTHABLE, smooth
 from .start import coarse_start, is_compact, random_start
-from .stopping import ROUNDING, allowed_residuals, residual_shortfall, value_shortfall
-from .wide import wide_gap_steps
+from .stopping import RESIDUAL_FLOOR, allowed_residuals, residual_shortfall, value_shortfall
 
-DENSE = 300
-"""Problems this small go to LAPACK."""
-SPARE = 3
+DENSE_UP_TO = 300
+"""Problems of up to this many vertices go to LAPACK."""
+SPARE_VECTORS = 3
 """How many vectors are iterated beyond those asked for."""
 SMALL_TOL = 1e-6
-"""The default tolerance on problems that small, where digits cost nothing."""
-NARROW = 0.02
+"""The default tolerance on problems small enough for LAPACK, where digits cost nothing."""
+NARROW_GAP = 0.02
 """Under this μ, multigrid repays its set-up."""
 COARSE_WIDE = 0.1
 """From this μ on its coarsest level, even a multigrid that is already set up does not pay."""
 EVEN_MASS = 1e-6
 """A random start is huge at a vertex lighter than this, relative to the mean, and its error would
 linger there unseen. So such graphs start from the coarsest level."""
-TWINS = 1.02
-"""Eigenvalues this close are told apart afresh at the end, or rounding in the inner products that
-were carried along would mix their vectors differently on each backend."""
-SINGLE_GAP, SINGLE_MASS, SINGLE_ACCURACY = 1e-8, 1e-14, 1e-6
+NEAR_MULTIPLE = 1.02
+"""Eigenvalues within this factor get a fresh Rayleigh–Ritz step at the end, since rounding in the
+inner products that were carried along mixes their vectors."""
+SINGLE_GAP, SINGLE_LIGHTEST, SINGLE_ACCURACY = 1e-8, 1e-14, 1e-6
 """float32 serves down to this coarse μ, least mass or diagonal, and relative error in μ."""
 SINGLE_CYCLE = 1e-11
-"""It serves the cycle alone down to this coarse μ, unless the lowest modes would swamp the rest."""
-STALLED = 25
+"""float32 serves the multigrid cycle down to this coarse μ, unless the lowest modes lie far under
+the rest."""
+STALLED_AFTER = 25
 """If its shortfall has not halved in so many iterations, float32 has given all that it can."""
-UNDER, LIFTED = 0.98, 4
+SMOOTHING_AIM, LIFTED_RESIDUAL = 0.98, 4
 """Smoothing aims at this share of the residual allowed, and expects eliminations to raise it by
 this factor."""
 
@@ -64,9 +64,9 @@ def solve(
     settings: Settings,
     *,
     tol: float,
-    spare: int = SPARE,
+    spare: int = SPARE_VECTORS,
     polish: bool = True,
-    floor: float = ROUNDING,
+    floor: float = RESIDUAL_FLOOR,
 ) -> Solution:
     """The ``count`` lowest eigenpairs, each with a residual under ``tol`` times its μ.
 
@@ -76,12 +76,12 @@ def solve(
     ``settings.tol`` overrides ``tol``. A :class:`ConvergenceError` carries the last ``Solution``.
     """
     width = min(block_width(count + spare), problem.n_modes)
-    if settings.solver == "auto" and problem.n <= max(DENSE, 5 * width):
+    if settings.solver == "auto" and problem.n <= max(DENSE_UP_TO, 5 * width):
         modes = dense_modes(problem)
         block = _leading(modes, width)
         block = replace(block, vectors=problem.backend.asarray(np.ascontiguousarray(block.vectors)))
         return Solution(_leading(block, count), block, 0)
-    tol = settings.tol or (min(tol, SMALL_TOL) if problem.n <= DENSE else tol)
+    tol = settings.tol or (min(tol, SMALL_TOL) if problem.n <= DENSE_UP_TO else tol)
     run = _Run(problem, count, tol, settings.budget, settings.seed, floor)
     return run.power(width) if settings.solver == "power" else run.lobpcg(width, polish)
 
@@ -98,7 +98,7 @@ def _leading(modes: Modes, count: int) -> Modes:
 
 def _steps(problem: Problem, hierarchy: Hierarchy | None, start: Array) -> Iterator[Modes]:
     if hierarchy is None:
-        return wide_gap_steps(problem, start)
+        return chebyshev_lobpcg(problem, start)
     return lobpcg(problem, start, multigrid_preconditioner(hierarchy, start.shape[1], start.dtype))
 
 
@@ -113,7 +113,7 @@ class _Run:
         self.accuracy = tol**2 / 10
         self.rough = max(self.accuracy, SINGLE_ACCURACY)
         self.stalled = False
-        """Whether the cheap block stopped short of that."""
+        """Whether the float32 block stopped short of the accuracy ``rough``."""
         self.hierarchy: Hierarchy | None = None
         self.skipped: list[Elimination] = []
         """Exact eliminations that the iteration is working below."""
@@ -128,17 +128,17 @@ class _Run:
         problem, xp = self.problem, self.problem.backend.xp
         lightest = float(xp.min(problem.mass)) * problem.n / problem.total_mass
         loosest = float(xp.min(problem.diagonal)) * problem.n / problem.total_mass
-        single = problem.n > DENSE and min(lightest, loosest) > SINGLE_MASS
+        single = problem.n > DENSE_UP_TO and min(lightest, loosest) > SINGLE_LIGHTEST
         even = single and lightest > EVEN_MASS
-        if even and not problem.geometric and (block := self._if_wide(width)):
+        if even and not problem.geometric and (block := self._without_multigrid(width)):
             return self._polished(problem, None, block, polish)
         hierarchy = build_hierarchy(problem, coarsest=max(COARSEST, 4 * width))
         lowest = hierarchy.modes.values[:1] / problem.scale
         wide = problem.geometric and np.all(lowest > COARSE_WIDE)
-        if even and wide and (block := self._if_wide(width)):
+        if even and wide and (block := self._without_multigrid(width)):
             return self._polished(problem, None, block, polish)
         self.hierarchy = hierarchy
-        if self.count == 1 and np.any(lowest < ROUNDING / 100):
+        if self.count == 1 and np.any(lowest < RESIDUAL_FLOOR / 100):
             # Rounding hides such a gap from the iteration, but not from the coarsest level.
             start = hierarchy.prolong(hierarchy.modes.vectors[:, :1], xp.float64)
             block = self._converge(_steps(problem, hierarchy, start), None, self.tol)
@@ -155,36 +155,22 @@ class _Run:
         rivalled = self.count if polish else 1
         start = coarse_start(hierarchy, preconditioner, dtype, rivalled, self.seed)
         block = self._settle(lobpcg(hierarchy.finest, start, preconditioner), self.rough)
-        if width > 1 and block.values[1] < TWINS * block.values[0]:
+        if width > 1 and block.values[1] < NEAR_MULTIPLE * block.values[0]:
             block = next(lobpcg(hierarchy.finest, block.vectors, preconditioner))
         del start, preconditioner
         return self._polished(hierarchy.finest, hierarchy, block, polish)
 
-    def _if_wide(self, width: int) -> Modes | None:
+    def _without_multigrid(self, width: int) -> Modes | None:
         """The block that walk steps alone settle, unless the gap turns out narrow."""
-        problem, narrow = self.problem, NARROW * self.problem.scale
-        start = self._from_one_side(width)
-        if start is None:
-            start = random_start(problem, width, problem.backend.xp.float32)
+        problem, narrow = self.problem, NARROW_GAP * self.problem.scale
+        start = random_start(problem, width, problem.backend.xp.float32)
         block = self._settle(_steps(problem, None, start), self.rough, narrow)
         return block if block.values[0] >= narrow else None
-
-    def _from_one_side(self, width: int) -> Array | None:
-        """A start that is all but settled, if the graph is bipartite."""
-        if (side := folded(self.problem, 5 * width)) is None:
-            return None
-        run = _Run(side, self.count, self.tol, self.budget - self.iterations, self.seed, self.floor)
-        steps = wide_gap_steps(side, random_start(side, width, side.backend.xp.float32))
-        try:  # its μ is about twice the whole graph's, and its relative errors half
-            block = run._settle(steps, self.rough / 2, 2 * NARROW * self.problem.scale)
-        except ConvergenceError as error:
-            block = error.partial.block
-        self.iterations += run.iterations
-        return side.unfolded(block)
 
     def _polished(
         self, problem: Problem, hierarchy: Hierarchy | None, block: Modes, polish: bool
     ) -> Solution:
+        """The solution from a block whose values have settled, with residuals met in float64."""
         settled = self.accuracy >= SINGLE_ACCURACY and not self.stalled
         if settled and not polish:
             return self._solution(block, block)
@@ -192,13 +178,15 @@ class _Run:
         accuracy = None if alone else self.accuracy
         final, xp = _leading(block, 1) if alone else block, problem.backend.xp
         final = replace(final, vectors=xp.astype(final.vectors, xp.float64))
-        if alone and hierarchy is not None and final.values[0] < NARROW * problem.scale:
+        if alone and hierarchy is not None and final.values[0] < NARROW_GAP * problem.scale:
             skipped, final = list(self.skipped), self._smoothed(hierarchy, final)
             return self._solution(final, replace(block, vectors=prolong(skipped, block.vectors)))
         if self.skipped:
             final = self._converge(_steps(problem, hierarchy, final.vectors), accuracy, self.tol)
-            block = self._lifted(block)
-        steps = _steps(self.problem, self.hierarchy, self._unskipped(final.values, final.vectors))
+            block = self._prolonged(block)
+        steps = _steps(
+            self.problem, self.hierarchy, self._back_substituted(final.values, final.vectors)
+        )
         final = self._converge(steps, accuracy, self.tol)
         return self._solution(final, block if alone else final)
 
@@ -209,31 +197,33 @@ class _Run:
             near = self.tol * SMOOTHABLE / 2
             mode = self._converge(_steps(problem, hierarchy, mode.vectors), None, near)
         value = float(mode.values[0])
-        target = UNDER * float(allowed_residuals(mode.values, self.tol, scale)[0])
+        target = SMOOTHING_AIM * float(allowed_residuals(mode.values, self.tol, scale)[0])
         x = smooth(problem, value, mode.vectors, float(mode.residuals[0]) / target, target)
         if self.skipped:  # the residual is on the kept vertices, and counts for more up there
-            x = smooth(self.problem, value, self._unskipped(mode.values, x), LIFTED, target)
+            x = smooth(
+                self.problem, value, self._back_substituted(mode.values, x), LIFTED_RESIDUAL, target
+            )
         return self._converge(_steps(self.problem, self.hierarchy, x), None, self.tol)
 
-    def _unskipped(self, values: np.ndarray, vectors: Array) -> Array:
+    def _back_substituted(self, values: np.ndarray, vectors: Array) -> Array:
         """Eigenvectors taken up through the skipped eliminations, where the work then goes on."""
         while self.skipped:
             vectors = self.skipped.pop().lift(values, vectors)
         return vectors
 
-    def _lifted(self, modes: Modes) -> Modes:
+    def _prolonged(self, modes: Modes) -> Modes:
         return replace(modes, vectors=prolong(self.skipped, modes.vectors))
 
     def _solution(self, final: Modes, block: Modes) -> Solution:
-        wanted = _leading(self._lifted(final), self.count)
-        return Solution(wanted, self._lifted(block), self.iterations, self.hierarchy)
+        wanted = _leading(self._prolonged(final), self.count)
+        return Solution(wanted, self._prolonged(block), self.iterations, self.hierarchy)
 
     def _settle(self, steps: Iterator[Modes], accuracy: float, narrow: float = -np.inf) -> Modes:
         """The first estimate with values this accurate, or under ``narrow``, or that is stalled."""
         least, since = np.inf, 0
         for modes, shortfall in self._judged(steps, accuracy, None):
             least, since = (shortfall, 0) if shortfall < least / 2 else (least, since + 1)
-            self.stalled = shortfall > 1 and since >= STALLED
+            self.stalled = shortfall > 1 and since >= STALLED_AFTER
             if self.stalled or modes.values[0] < narrow:
                 break
         return modes
@@ -246,7 +236,7 @@ class _Run:
         self, steps: Iterator[Modes], accuracy: float | None, tol: float | None
     ) -> Iterator[tuple[Modes, float]]:
         """Each estimate with its shortfall, until one has none or the budget is spent."""
-        scale, previous, first = self.problem.scale * (self.floor / ROUNDING), None, 0.0
+        scale, previous, first = self.problem.scale * (self.floor / RESIDUAL_FLOOR), None, 0.0
         for modes in steps:
             shortfall = 0.0
             if accuracy is not None:

@@ -10,13 +10,13 @@ from .hierarchy import Hierarchy, prolong
 from .lobpcg import Preconditioner
 from .problem import Problem
 
-STRAY = 0.3
-"""How much of each rival to the coarse eigenvectors goes into a start vector, since the coarse
-order is only rough. More takes longer to iterate away."""
-SUSPECT = 5
-"""A vertex of any level that leaks under this many times a wanted coarse μ is such a rival: it
-may be part of a dangling cluster that was merged away in pieces."""
-SPREAD = 1e3
+RIVAL_SHARE = 0.3
+"""A rival is a vector that may be a lower eigenvector than the coarsest level shows. This much of
+each goes into a start vector. More takes longer to iterate away."""
+RIVAL_WITHIN = 5
+"""A vertex of any level is a rival if its own Rayleigh quotient is under this many times a wanted
+coarse μ: it may be part of a loosely attached cluster that was merged away in pieces."""
+COMPACT_WITHIN = 1e3
 """Where eigenvalues differ by more, inverse iteration would make the columns all alike."""
 
 
@@ -28,9 +28,9 @@ def random_start(problem: Problem, width: int, dtype: Any) -> Array:
 
 
 def is_compact(hierarchy: Hierarchy, width: int) -> bool:
-    """Whether a block's coarse eigenvalues, and the next one, lie within the factor SPREAD."""
+    """Whether a block's coarse eigenvalues, and the next, lie within COMPACT_WITHIN."""
     values = np.maximum(hierarchy.modes.values[: width + 1], 1e-300)
-    return bool(np.all(values < SPREAD * values[:1]))
+    return bool(np.all(values < COMPACT_WITHIN * values[:1]))
 
 
 def coarse_start(
@@ -43,11 +43,11 @@ def coarse_start(
         return random_start(problem, width, dtype)
     mixture = np.eye(len(values), width)
     signs = np.random.default_rng(seed % 2**64).choice([-1, 1], mixture[width:].shape)
-    mixture[width:] = STRAY * signs * values[:width] / values[width:, None]
+    mixture[width:] = RIVAL_SHARE * signs * values[:width] / values[width:, None]
     start = problem.backend.asarray(hierarchy.modes.vectors @ mixture, dtype)
     for level in reversed(hierarchy.levels):
         start = prolong([level], start)
-        _add_suspects(level.fine, start, float(values[count - 1]), problem.scale)
+        _add_rivals(level.fine, start, float(values[count - 1]), problem.scale)
     if is_compact(hierarchy, width):
         scale_rows(problem.n, problem.mass, start, preconditioner.input)
         preconditioner.apply()
@@ -55,13 +55,13 @@ def coarse_start(
     return start
 
 
-def _add_suspects(level: Problem, start: Array, value: float, scale: float) -> None:
+def _add_rivals(level: Problem, start: Array, value: float, scale: float) -> None:
     xp, leak = level.backend.xp, level.leak
-    # A vertex that leaks all that it has is only itself, and no cluster.
-    suspected = leak < min(4 * SUSPECT * value, 0.9 * scale)
-    if bool(xp.any(suspected)):
-        nearness = SUSPECT * value / xp.maximum(leak, SUSPECT * value)
-        add_noise(level, start, xp.where(suspected, STRAY * nearness**2, 0.0))
+    # A vertex with no weight inside it is no cluster.
+    rivals = leak < min(4 * RIVAL_WITHIN * value, 0.9 * scale)
+    if bool(xp.any(rivals)):
+        nearness = RIVAL_WITHIN * value / xp.maximum(leak, RIVAL_WITHIN * value)
+        add_noise(level, start, xp.where(rivals, RIVAL_SHARE * nearness**2, 0.0))
         if level.singular:  # the inverse iteration would blow up the noise's mean
             total = xp.sum(level.mass[:, None] * xp.astype(start, xp.float64, copy=False), axis=0)
             start -= xp.astype(total / level.total_mass, start.dtype)

@@ -7,7 +7,7 @@ import pytest
 
 from gpucluster.backend import CPU, group_sums
 from gpucluster.backend.pieces import PIECE
-from gpucluster.backend.sums import CHUNK
+from gpucluster.backend.sums import SERIAL_TERMS
 
 
 def terms(shape, dtype=np.float64):
@@ -15,7 +15,9 @@ def terms(shape, dtype=np.float64):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("shape", [(0,), (1,), (CHUNK**2 + 1,), (1, 3), (CHUNK + 1, 3), (0, 3)])
+@pytest.mark.parametrize(
+    "shape", [(0,), (1,), (SERIAL_TERMS**2 + 1,), (1, 3), (SERIAL_TERMS + 1, 3), (0, 3)]
+)
 def test_a_sum_is_numpys_in_shape_type_and_value(device, shape, dtype):
     x = terms(shape, dtype)
     for options in ({}, {"axis": 0}, {"axis": -1}, {"axis": -1, "keepdims": True}):
@@ -34,7 +36,7 @@ def test_means_and_inner_products(device):
     assert product == CPU.xp.vecdot(x[:, 0], x[:, 1]) == pytest.approx(x[:, 0] @ x[:, 1], rel=1e-14)
 
 
-@pytest.mark.parametrize("n", [1, CHUNK, CHUNK + 1, CHUNK**2 + 5])
+@pytest.mark.parametrize("n", [1, SERIAL_TERMS, SERIAL_TERMS + 1, SERIAL_TERMS**2 + 5])
 def test_a_running_sum(device, n):
     x = terms(n)
     found = device.to_host(device.xp.cumulative_sum(device.xp.flip(device.asarray(x))))
@@ -49,3 +51,11 @@ def test_groups_that_end_before_at_and_after_the_end_of_a_piece(device):
     sums = group_sums(device.group(device.asarray(keys), 7), device.asarray(x))
     expected = [math.fsum(x[keys == k]) for k in range(7)]
     np.testing.assert_allclose(device.to_host(sums), expected, rtol=1e-13)
+
+
+@pytest.mark.parametrize(("rows", "inner", "columns"), [(5, 3, 4), (4, 2 * SERIAL_TERMS + 1, 3)])
+def test_a_matrix_product(device, kernel_mode, rows, inner, columns):
+    x, y = terms((inner, rows)), terms((columns, inner))
+    found = device.to_host(device.xp.matmul(device.asarray(x).T, device.asarray(y).T))
+    np.testing.assert_allclose(found, x.T @ y.T, rtol=1e-13)
+    np.testing.assert_array_equal(found, CPU.xp.matmul(x.T, y.T))

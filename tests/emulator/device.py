@@ -7,7 +7,7 @@ from unittest import mock
 import numpy as np
 
 from gpucluster.backend import Backend, gpu_arrays, selection
-from gpucluster.backend.gpu import BLOCK, Gpu
+from gpucluster.backend.gpu import CUDA_BLOCK, Gpu
 
 from . import arrays, compilers
 from .arrays import METER, unwrap, wrap
@@ -85,7 +85,7 @@ def _run(origin, launch, blocks, packed, _kept_alive):
     name = origin.rpartition(".")[2]
     METER.kernels[name] += 1
     with METER.on_device:
-        outcome = Outcome.from_buffer_copy(launch(blocks, BLOCK, packed).contents)
+        outcome = Outcome.from_buffer_copy(launch(blocks, CUDA_BLOCK, packed).contents)
     if outcome.faulty:
         raise IndexError(f"{origin} used index {outcome.index} on an axis of size {outcome.size}")
     METER.longest_loops[name] = max(METER.longest_loops[name], outcome.longest_loop)

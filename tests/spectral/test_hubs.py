@@ -7,7 +7,7 @@ import gpucluster
 from gpucluster.backend.pieces import PIECE
 from gpucluster.graph.layout import plain_layout
 from gpucluster.spectral.blocks import product
-from gpucluster.spectral.laplacian import RUN
+from gpucluster.spectral.laplacian import HUB_RUN
 from gpucluster.spectral.problem import Problem
 from tests import cases
 
@@ -36,7 +36,7 @@ def test_a_sweep_of_hubs_is_right_and_shared_out(emulated):
 
 
 def test_a_product_with_a_row_of_many_runs(device):
-    n = 2 * RUN**2 + RUN + 5
+    n = 2 * HUB_RUN**2 + HUB_RUN + 5
     star = gpucluster.Graph.from_edges(np.full(n - 1, 7), np.delete(np.arange(n), 7))
     x = np.random.default_rng(0).integers(100, size=(n, 1)).astype(float)
     out = device.empty(x.shape, device.xp.float64)

@@ -6,15 +6,15 @@ import gpucluster
 from gpucluster.backend import record
 from gpucluster.graph.layout import plain_layout
 from gpucluster.spectral.blocks import product
-from gpucluster.spectral.laplacian import RUN
+from gpucluster.spectral.laplacian import HUB_RUN
 from gpucluster.spectral.problem import Problem
 
-LENGTHS = (RUN - 1, RUN, 3, RUN + 1, 2 * RUN, 2 * RUN - 1, 3 * RUN + 7)
+LENGTHS = (HUB_RUN - 1, HUB_RUN, 3, HUB_RUN + 1, 2 * HUB_RUN, 2 * HUB_RUN - 1, 3 * HUB_RUN + 7)
 
 
 def hubs():
     """Rows that end just before, at and just after the end of a run."""
-    rng, n = np.random.default_rng(0), 4 * RUN
+    rng, n = np.random.default_rng(0), 4 * HUB_RUN
     u = np.repeat(np.arange(len(LENGTHS)), LENGTHS)
     v = np.concatenate([len(LENGTHS) + rng.permutation(n)[:length] for length in LENGTHS])
     return gpucluster.Graph.from_edges(u, v, rng.uniform(0.5, 1, len(u)))

@@ -5,6 +5,7 @@ import scipy.sparse
 import gpucluster
 from gpucluster import generators
 from gpucluster.graph.layout import fast_layout
+from gpucluster.spectral import chebyshev
 from gpucluster.spectral.aggregation import aggregate
 from gpucluster.spectral.elimination import Elimination
 from gpucluster.spectral.hierarchy import build_hierarchy
@@ -85,6 +86,13 @@ def test_a_crowded_spectrum_takes_longer_steps_to_the_same_gap(backend, degree):
     pairs = gpucluster.eigenpairs(graph, 2, tol=0.1, backend=backend)
     assert pairs.gaps[1] == pytest.approx(cases.lowest(graph, 2)[1] / 2, rel=1e-3)
     assert pairs.iterations < 25
+
+
+def test_a_separate_cluster_of_eigenvalues_keeps_to_plain_steps(monkeypatch):
+    monkeypatch.setattr(chebyshev, "_shifted_steps", lambda _: pytest.fail("it shifted"))
+    graph = generators.planted_blocks(24_000, 20, degree=12, mixing=0.2)
+    pairs = gpucluster.eigenpairs(graph, 2, tol=0.1)
+    assert pairs.gaps[1] == pytest.approx(cases.lowest(graph, 2)[1] / 2, rel=1e-3)
 
 
 def test_a_dangling_path_that_coarsening_merges_away_is_still_found():

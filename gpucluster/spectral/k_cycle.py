@@ -1,4 +1,5 @@
-"""One or two conjugate-gradient steps, made of kernels alone so that a GPU never has to wait."""
+"""The K-cycle's coarse solve: one or two flexible conjugate-gradient steps (Notay and Vassilevski,
+2008). They are made of kernels alone, so that a GPU never has to wait."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,13 +8,13 @@ from ..backend import Array, Column, block_kernel, helper, int64
 from .blocks import product
 from .problem import Problem
 
-TINY = 1e-300
+LEAST_ENERGY = 1e-300
 """Added to a divisor, so that a zero direction takes a zero step."""
 DAMPED = 1 - 1e-5
 """Keeps the second step finite when its direction repeats the first."""
 
 
-class EnergySteps:
+class KrylovSteps:
     """Sets x to the combination of guesses at (L + S)⁻¹b whose error has the least energy.
 
     ``improve()`` writes a guess from b. The second guess is made from what the first left of b,
@@ -103,12 +104,12 @@ def _fold(t: int, c: Column, rows: int, sums: Array, out: Array) -> None:
 def _step_sizes(t: int, c: Column, turn: int, sums: Array, first_energy: Array, out: Array) -> None:
     energy, gain, coupling = _totals(t, int64(sums.shape[0]), c, sums)
     if turn == 0:
-        out[0, c] = gain / (energy + TINY)
+        out[0, c] = gain / (energy + LEAST_ENERGY)
         first_energy[0, c] = energy * out[0, c]
     else:
         # x is the first guess already scaled, so `along` is in units of x.
-        along = coupling * out[0, c] / (first_energy[0, c] * out[0, c] + TINY)
-        step = gain / (energy - along * coupling * out[0, c] * DAMPED + TINY)
+        along = coupling * out[0, c] / (first_energy[0, c] * out[0, c] + LEAST_ENERGY)
+        step = gain / (energy - along * coupling * out[0, c] * DAMPED + LEAST_ENERGY)
         out[0, c] = step
         out[1, c] = 1.0 - step * along
 
