@@ -25,6 +25,7 @@ COMMANDS = [
     "cluster",
     "communities",
     "hierarchy",
+    "partition",
     "score",
     "local",
     "mixing",

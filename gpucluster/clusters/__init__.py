@@ -4,6 +4,7 @@ from .clustering import spectral_clustering, spectral_clusterings
 from .communities import communities
 from .count import Eigengap
 from .hierarchy import Hierarchy, hierarchy
+from .partition import partition
 from .result import Clustering
 from .scoring import score
 
@@ -13,6 +14,7 @@ __all__ = [
     "Hierarchy",
     "communities",
     "hierarchy",
+    "partition",
     "score",
     "spectral_clustering",
     "spectral_clusterings",

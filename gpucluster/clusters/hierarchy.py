@@ -66,11 +66,16 @@ def hierarchy(
 
 def _finest_groups(found: Partition, seed: int) -> tuple[Array, Partition]:
     """Each vertex's group within its community, and the communities of the groups."""
-    heaviest = found.level.total_weight / FEWEST_GROUPS
 
     def coarsen(parts: Partition) -> Partition | None:
-        groups = parts.level.n > FEWEST_GROUPS and small_clusters(parts, heaviest, seed)
-        return groups if groups and groups.k >= FEWEST_GROUPS else None
+        heaviest = found.level.total_weight / FEWEST_GROUPS
+        while parts.level.n > 2 * FEWEST_GROUPS and (
+            groups := small_clusters(parts, heaviest, seed)
+        ):
+            if groups.k >= FEWEST_GROUPS:
+                return groups
+            heaviest /= 3  # hubs hold much of the weight, and so leave fewer groups for the rest
+        return None
 
     finer, coarsest = coarsened(found, coarsen)
     leaves = Partition.singletons(coarsest.level)

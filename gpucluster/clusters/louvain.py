@@ -27,7 +27,7 @@ def louvain(level: Level, resolution: float, seed: int) -> Partition:
     search = _Search(resolution / level.total_weight, level.total_weight, seed)
     found = v_cycle(Partition.whole(level), search.coarsen, [search.refine], _keep_apart)
     pieces = found.connected()
-    if pieces.k == found.k:
+    if pieces.k in (found.k, level.n):
         return pieces
     # A piece that has lost touch with its community may now be better off in another.
     merged = louvain(level.contracted(pieces.labels, pieces.k), resolution, seed)

@@ -5,11 +5,11 @@ from .objectives import Objective
 from .partition import Partition
 from .propagation import LabelPropagation
 
-GROWTH = 6.0
-"""A cluster weighs at most this many mean vertices. Less gives more levels to refine on."""
+GROWTH = 50.0
+"""A cluster weighs at most this many mean vertices. Only those around hubs come near it."""
 ROUNDS = 2
-EVENNESS = 0.3
-"""A vertex of mean weight prefers an empty cluster to a full one by this many mean edges."""
+EVENNESS = 0.017
+"""For a vertex of mean weight, each such vertex in a cluster counts against it as so many edges."""
 FEWEST_MERGERS = 0.1
 """Coarsening ends when under this share of the vertices join another."""
 
@@ -23,7 +23,7 @@ def small_clusters(partition: Partition, heaviest: float, seed: int) -> Partitio
     mean = level.total_weight / (mergers + 1)
     cap = min(GROWTH * mean, heaviest)
     objective = Objective(
-        congestion=EVENNESS * level.edge_weight / (mean * cap),
+        congestion=EVENNESS * level.edge_weight / mean**2,
         caps=level.backend.constant(level.n, cap),
         within=partition.labels if partition.k > 1 else None,
     )

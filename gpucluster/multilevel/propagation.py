@@ -67,6 +67,7 @@ class LabelPropagation:
         heat: Sequence[float] = (0.0,),
         damped: bool = False,
         alone: int = -1,
+        batches: int = BATCHES,
     ) -> None:
         level = self._level = start.level
         backend, n, weight = level.backend, level.n, level.vertex_weight
@@ -74,7 +75,7 @@ class LabelPropagation:
         labels = self._labels = xp.asarray(start.labels, copy=True)
         loads = self.loads = backend.zeros(k, xp.int64)
         loads[: start.k] = start.loads
-        batches = BATCHES_IF_SMALL if n < SMALL_LEVEL else BATCHES
+        batches = BATCHES_IF_SMALL if n < SMALL_LEVEL else batches
         clock = backend.asarray([1, seed % 2**31 * 65_537, 0], xp.int64)
         awake = self._awake = awake or Marks.all(backend, n)
         due, moving = Marks.none(backend, n, clock), Marks.none(backend, n, clock)

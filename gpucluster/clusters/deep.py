@@ -1,0 +1,154 @@
+"""Deep multilevel partitioning (Gottesbüren, Heuer, Sanders, Schulz and Seemaier, 2021).
+
+The graph is contracted to a few dozen vertices, whatever k is. On the way back up, a block is
+bisected as soon as it has enough vertices, so bisections only ever see small graphs. A block bears
+the number of the first final part that it will be split into, and holds those up to the next block.
+Every level is refined by annealing, and then by flows and FM where its boundary is narrow.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..backend import CPU, to_host
+from ..multilevel import Level, Partition, small_clusters, v_cycle
+from ..multilevel.annealing import annealed
+from ..multilevel.objectives import overload
+from ..multilevel.pairwise import bisected, refine_pairs
+from ..multilevel.rebalance import rebalanced
+
+BLOCK_VERTICES, BISECTION_TRIES = 12, 3
+"""A block is bisected once each half would have so many vertices, and so many tries compete."""
+INNER_SLACK = 0.7
+"""A block that is still to be split may use this share of its parts' slack."""
+HEAVIEST, LEAST_GROWTH = 0.05, 8
+"""A coarse vertex weighs up to this share of a part, or so many vertices of the level below."""
+LEAST_WORK = 300_000
+"""Work is in proportion to a graph's entries and vertices, which count as at least this many."""
+ANNEALING_WORK, FEWEST_ROUNDS, MOST_ROUNDS = 12, 3, 60
+"""The rounds on the finest level visit about this many times that work, at worst."""
+COARSE_WORK = 0.6
+"""A coarser level gets its share of the vertices, to this power, of the finest level's work."""
+BAND_WORK, LEAST_BAND = 0.04, 200_000
+"""The entries of the band in which flows run: a share of the work, and at least this many."""
+NARROW = 0.15
+"""Flows run only if less than this share of the edge weight is cut."""
+FORK_WORK, MOST_FORKS = 0.1, 4
+"""The better of two runs is kept from each level where all runs take this share of the work."""
+
+
+@dataclass(frozen=True, eq=False)
+class DeepPartitioner:
+    finest: Level
+    shares: np.ndarray
+    """The weight that each final part should have."""
+    caps: np.ndarray
+    """The most that each may have."""
+    effort: float
+    seed: int
+
+    def best(self) -> Partition:
+        """The best of a few runs that share the effort."""
+        count = round(self.effort**0.5)
+        runs = [
+            replace(self, effort=self.effort / count, seed=self.seed + 7919 * run)
+            for run in range(count)
+        ]
+        return min((run.solve(Partition.whole(self.finest)) for run in runs), key=self.cost)
+
+    def solve(self, start: Partition, forks: int = 1) -> Partition:
+        """The blocks of the level of ``start``, which is one of ``forks`` runs on that level."""
+
+        def coarsen(whole: Partition) -> Partition | None:
+            level = whole.level
+            if level.n <= 4 * BLOCK_VERTICES or forks_at(level):
+                return None
+            mean = level.total_weight / level.n
+            heaviest = max(HEAVIEST * self.shares.min(), LEAST_GROWTH * mean)
+            return small_clusters(whole, heaviest, self.seed)
+
+        def forks_at(level: Level) -> bool:
+            size = 2 * forks * (level.matrix.n_entries + level.n)
+            affordable = forks < MOST_FORKS * self.effort and size <= FORK_WORK * self._work
+            return affordable and level is not start.level
+
+        def initial(whole: Partition) -> Partition:
+            if not forks_at(whole.level):
+                return self.refine(Partition(whole.level, whole.labels, len(self.caps)))
+            runs = (replace(self, seed=2 * self.seed + fork) for fork in (1, 2))
+            return min((run.solve(whole, 2 * forks) for run in runs), key=self.cost)
+
+        return v_cycle(start, coarsen, [self.refine], initial)
+
+    def refine(self, start: Partition) -> Partition:
+        """Split the blocks that are large enough on this level, and lower the cut."""
+        start = found = self._split(start)
+        level, (floors, caps) = start.level, self._limits(start)
+        entries = level.matrix.n_entries
+        if start.cut:
+            boundary = entries * min(1, 2 * start.cut / level.edge_weight / level.n)
+            work = ANNEALING_WORK * self._work * (level.n / self.finest.n) ** COARSE_WORK
+            rounds = np.clip(work / boundary, FEWEST_ROUNDS, MOST_ROUNDS * self.effort**0.5)
+            found = annealed(start, floors, caps, int(rounds), self.seed)
+        if overload(found, caps):
+            found = rebalanced(found, caps)
+        found = min(start, found, key=self.cost)
+        if 0 < 2 * found.cut < NARROW * level.edge_weight * entries:
+            band = max(BAND_WORK * self._work, LEAST_BAND * self.effort)
+            found = refine_pairs(found, floors, caps, band)
+        return found
+
+    def cost(self, partition: Partition) -> tuple[float, int]:
+        """Lower is better: first the weight over the caps, and then the cut."""
+        return overload(partition, self._limits(partition)[1]), partition.cut
+
+    @property
+    def _work(self) -> float:
+        return self.effort * max(self.finest.matrix.n_entries + self.finest.n, LEAST_WORK)
+
+    def _limits(self, partition: Partition) -> tuple[np.ndarray, np.ndarray]:
+        """The least and the most that each block may weigh."""
+        firsts, ends = _blocks(partition)
+        floors, caps = np.zeros((2, partition.k))
+        shares, caps[firsts] = self._share_and_cap(firsts, ends, partition.level)
+        floors[firsts] = shares / 2
+        return floors, caps
+
+    def _share_and_cap(
+        self, firsts: np.ndarray, ends: np.ndarray, level: Level
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Of the blocks that hold these ranges of final parts."""
+        shares, caps = (CPU.offsets(values, float) for values in (self.shares, self.caps))
+        share, cap = shares[ends] - shares[firsts], caps[ends] - caps[firsts]
+        cap = np.where(ends - firsts > 1, share + INNER_SLACK * (cap - share), self.caps[firsts])
+        if level is not self.finest:  # with less slack than a vertex weighs, nothing could move
+            cap = np.maximum(cap, share + level.total_weight / level.n)
+        return share, np.floor(cap)
+
+    def _split(self, given: Partition) -> Partition:
+        level, partition, count = given.level, given, 0
+        mean = level.total_weight / level.n
+        least = 0 if level is self.finest else 2 * BLOCK_VERTICES * mean
+        while count < len((blocks := _blocks(partition))[0]):
+            count = len(blocks[0])
+            due = (blocks[1] - blocks[0] > 1) & (self._share_and_cap(*blocks, level)[0] >= least)
+            if not due.any():
+                break
+            partition, firsts, ends = partition.on(CPU), blocks[0][due], blocks[1][due]
+            middles, load = (firsts + ends) // 2, partition.loads[firsts]
+            share_a, cap_a = self._share_and_cap(firsts, middles, level)
+            share_b, cap_b = self._share_and_cap(middles, ends, level)
+            even = load * (share_b / (share_a + share_b))
+            low = np.maximum(np.minimum(load - cap_a, even - mean / 2), even / 2)
+            high = np.minimum(np.maximum(cap_b, even + mean / 2), (load + even) / 2)
+            pairs, bounds = np.column_stack([firsts, middles]), np.column_stack([low, high])
+            partition = bisected(partition, pairs, bounds, BISECTION_TRIES, self.seed % 2**40)
+        if partition is given:
+            return given
+        return Partition(level, level.backend.adopt(partition.labels, CPU), given.k)
+
+
+def _blocks(partition: Partition) -> tuple[np.ndarray, np.ndarray]:
+    """Each block's first final part, and the one after its last."""
+    firsts = np.flatnonzero(to_host(partition.loads))
+    return firsts, np.append(firsts[1:], partition.k)

@@ -1,0 +1,92 @@
+"""The vertices near the boundary of a partition, as a small graph for the host's refiners."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..backend import (
+    CPU,
+    Array,
+    Csr,
+    Marks,
+    atomic_add,
+    entry_kernel,
+    int64,
+    kernel,
+    marked_kernel,
+    to_host,
+)
+from .level import Level
+from .partition import Partition
+
+WIDEST = 32
+"""The most steps from the boundary."""
+
+
+class Band(NamedTuple):
+    whole: Partition
+    partition: Partition
+    """The band's own, on the host."""
+    fixed: int
+    """So many first vertices stand for all of each part outside the band. Their rows are empty."""
+    rows: Array | None
+    """The whole level's row for each of the other vertices. None if the band is the whole level."""
+
+    def applied(self, labels: np.ndarray) -> Partition:
+        """The whole partition, with these labels for the band's vertices."""
+        level = self.whole.level
+        merged = level.backend.asarray(labels[self.fixed :])
+        if self.rows is not None:
+            inner, merged = merged, level.backend.xp.asarray(self.whole.labels, copy=True)
+            _scatter(inner.shape[0], self.rows, inner, merged)
+        return Partition(level, merged, self.whole.k)
+
+
+def band_around(whole: Partition, entries: float, fewest_steps: int = 1) -> Band | None:
+    """The widest band with at most so many entries, or None if even a narrow one has more.
+
+    It is chosen on the level's device, and on a CPU only its own rows are read.
+    """
+    level, k = whole.level, whole.k
+    if level.matrix.n_entries <= entries:
+        return Band(whole, whole.on(CPU), 0, None)
+    backend, (indptr, indices, _) = level.backend, level.matrix
+    xp, steps, marks = backend.xp, 0, whole.boundary()
+    taken = backend.zeros(1, xp.int64)
+    while steps < WIDEST:
+        ring = Marks(marks.values, backend.full(1, steps + 1, xp.int64))
+        _count_entries(ring, indptr, taken)
+        if int(taken[0]) > entries:
+            break
+        steps += 1
+        _mark_next_ring(level.work, ring, taken[:0], np.uint8(steps + 1), marks.values)
+    if steps <= fewest_steps:
+        return None
+    rings = marks.values[: level.n]
+    rows = xp.astype(xp.nonzero((rings > 0) & (rings <= steps))[0], indices.dtype)
+    numbers = backend.arange(k + rows.shape[0] + 1, indices.dtype)
+    columns = xp.asarray(whole.labels, copy=True)
+    _scatter(rows.shape[0], rows, numbers[k:], columns)
+    matrix = backend.contract(level.matrix, columns, (xp.maximum(numbers - k, 0), rows))
+    labels, weight = (to_host(xp.take(x, rows)) for x in (whole.labels, level.vertex_weight))
+    outside = to_host(whole.loads) - np.bincount(labels, weight, k)
+    inner = Level(Csr(*map(to_host, matrix)), np.concatenate([outside, weight]))
+    labels = np.concatenate([np.arange(k, dtype=labels.dtype), labels])
+    return Band(whole, Partition(inner, labels, k), k, rows)
+
+
+@marked_kernel
+def _count_entries(i: int, indptr: Array, total: Array) -> None:
+    atomic_add(total, 0, int64(indptr[i + 1]) - int64(indptr[i]))
+
+
+@entry_kernel
+def _mark_next_ring(i: int, j: int, weight: int, ring: int, rings: Array) -> int:
+    if rings[j] == 0:
+        rings[j] = ring
+    return int64(0)
+
+
+@kernel
+def _scatter(q: int, rows: Array, values: Array, out: Array) -> None:
+    out[rows[q]] = values[q]
