@@ -61,7 +61,7 @@ def _chosen_weights(graph: Graph, balance: str | None) -> Any:
     if balance in (None, "vertices", "volume"):
         return balance
     weights = graph.vertex_weights
-    columns = [] if weights is None else weights.reshape(graph.n_vertices, -1).T
+    columns = () if weights is None else weights.reshape(graph.n_vertices, -1).T
     numbered = {str(number): column for number, column in enumerate(columns, 1)}
     if balance not in numbered:
         choices = ", ".join(["vertices", "volume", *numbered])

@@ -114,7 +114,8 @@ def _connected(search: DeepPartitioner, graph: Graph) -> Partition:
     k, count = len(search.caps), graph.components.count
     for attempt in range(CONNECTING_TRIES if count <= k else 0):
         search = replace(search, seed=search.seed + attempt)
-        loose, found = _balanced(search), []
+        loose = _balanced(search)
+        found: list[Partition] = []
         # Connecting the parts roughens their boundaries, and refining may disconnect them again.
         while len(found) < CONNECTING_TRIES and keeps_promises(loose, search.caps):
             if (whole := contiguous(loose, search.caps, search.seed)) is None:

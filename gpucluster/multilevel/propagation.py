@@ -64,7 +64,7 @@ class LabelPropagation:
         seed: int,
         *,
         awake: Marks | None = None,
-        heat: Sequence[float] = (0.0,),
+        heat: Sequence[float] | np.ndarray = (0.0,),
         damped: bool = False,
         alone: int = -1,
         batches: int = BATCHES,
