@@ -27,6 +27,9 @@ JOBS = {
     "Sweep cut": functools.partial(gpucluster.spectral_cut, refine=False),
     "Refined cut": gpucluster.spectral_cut,
     "10 clusters": functools.partial(gpucluster.spectral_clustering, k=10),
+    "64 clusters": functools.partial(gpucluster.spectral_clustering, k=64),
+    "Communities": gpucluster.communities,
+    "64 parts": lambda graph, **options: gpucluster.partition(graph, 64, **options),
 }
 
 
@@ -134,18 +137,19 @@ def find_gpu():
 
 
 def measure_graph(name, matrix, *, first):
-    there, row, results = to_device(matrix), {"Graph": name}, {}
+    """A row for each job."""
+    there = to_device(matrix)
     for title, job in JOBS.items():
-        us = results[title] = attempt(lambda: on_gpu(lambda: job(there, backend="cupy"), runs=3))
+        us = attempt(lambda: on_gpu(lambda: job(there, backend="cupy"), runs=3))
         runs = [functools.partial(job, matrix, backend="numpy")] * (2 if first else 1)
         cpu = attempt(lambda: Timing(min(clock(run)[0] for run in runs)))
-        row |= {title: us, f"CPU, {title.lower()}": speedup(us, cpu)}
-    us = results["Sweep cut"]
-    for title, solver in (("CuPy eigsh", cupy_eigsh), ("CuPy lobpcg", cupy_lobpcg)):
-        if us.finished:
-            limit = min(PATIENCE * us.seconds, LONGEST_WAIT)
-            row[title] = speedup(us, attempt(lambda: solver(there, us.value.gap, limit)))
-    return row
+        row = {"Graph": name, "Job": title, "Time": us, "CPU": speedup(us, cpu)}
+        for peer, solver in (("CuPy eigsh", cupy_eigsh), ("CuPy lobpcg", cupy_lobpcg)):
+            row[peer] = None
+            if title == "Sweep cut" and us.finished:
+                limit = min(PATIENCE * us.seconds, LONGEST_WAIT)
+                row[peer] = speedup(us, attempt(lambda: solver(there, us.value.gap, limit)))
+        yield row
 
 
 def run(quick):
@@ -158,4 +162,4 @@ def run(quick):
         list(pool.map(prepare, tasks))
     yield f"{card}, graphs of about {n:,} vertices."
     for number, kind in enumerate(graphs.KINDS):
-        yield measure_graph(kind, graphs.generated(kind, n), first=number == 0)
+        yield from measure_graph(kind, graphs.generated(kind, n), first=number == 0)

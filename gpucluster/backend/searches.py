@@ -93,8 +93,8 @@ def _by_layers(matrix: Csr) -> Array:
         for layer in range(done, done + DOUBLING):
             _expand(pieces.count, *pieces.args, *matrix[:2], layer, arrivals)
         done += DOUBLING
-    keys = -arrivals % LAYER * (done + 1) + -arrivals // LAYER
-    return xp.astype(xp.argsort(keys, stable=True), matrix.indices.dtype)
+    _by_search(n, done + 1, arrivals)
+    return xp.astype(xp.argsort(arrivals, stable=True), matrix.indices.dtype)
 
 
 @kernel
@@ -121,3 +121,9 @@ def _expand(
         start, end = piece(t, first, owners, size, indptr, i)
         for p in range(start, end):
             atomic_max(arrivals, indices[p], arrivals[i] - LAYER)
+
+
+@kernel
+def _by_search(i: int, layers: int, arrivals: Array) -> None:
+    """Turn an arrival into a key that sorts by search, and then by layer."""
+    arrivals[i] = -arrivals[i] % LAYER * layers + -arrivals[i] // LAYER

@@ -90,9 +90,8 @@ def _multiply_chunk(t: int, c: Column, x: Array, y: Array, out: Array) -> None:
 
 
 def _by_rows(xp: Any, x: Array, dtype: Any) -> Array:
-    copy = xp.empty(x.shape, dtype=dtype)
-    copy[...] = xp.astype(x, dtype, copy=False)
-    return copy
+    """A copy in which each row is contiguous."""
+    return xp.reshape(xp.reshape(xp.astype(x, dtype, copy=False), (-1,), copy=True), x.shape)
 
 
 def matmul(xp: Any, x: Array, y: Array, /) -> Array:

@@ -6,6 +6,7 @@ from .. import clusters
 from ..errors import InputError
 from .options import Compute, GraphInput, option
 from .output import TableOutput
+from .picture import Picture
 
 Counts = Annotated[
     list[int] | None,
@@ -14,7 +15,9 @@ Counts = Annotated[
 FIGURES = ("k", "modularity", "normalized_cut", "cut_weight", "sizes")
 
 
-def hierarchy(source: GraphInput, output: TableOutput, compute: Compute, k: Counts = None) -> None:
+def hierarchy(
+    source: GraphInput, output: TableOutput, picture: Picture, compute: Compute, k: Counts = None
+) -> None:
     """Find clusterings that nest, for any numbers of clusters, in one run."""
     counts = list(dict.fromkeys(k or ()))
     if min(counts, default=1) < 1:
@@ -25,6 +28,7 @@ def hierarchy(source: GraphInput, output: TableOutput, compute: Compute, k: Coun
     tree = clusters.hierarchy(loaded.graph, **compute.options)
     levels = [tree.clusters(count) for count in counts]
     output.write_columns({f"k{level.k}": level.labels for level in levels}, loaded)
+    picture.draw("hierarchy", tree, k=max(counts, default=None))
     output.show(
         tree,
         *levels,

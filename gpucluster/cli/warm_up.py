@@ -31,6 +31,8 @@ def _jobs(graph: Graph) -> Iterator[Callable[..., Any]]:
     yield functools.partial(cuts.spectral_cut, min_share=0.45)
     for k in CLUSTER_COUNTS:
         yield functools.partial(clusters.spectral_clustering, k=k)
+    yield clusters.communities
+    yield lambda graph, **options: clusters.hierarchy(graph, **options).clusters(2)
     yield functools.partial(clusters.score, labels=np.arange(graph.n_vertices) % 3)
     yield functools.partial(walks.local_cluster, seeds=seed)
     yield functools.partial(walks.personalized_pagerank, start=seed)

@@ -7,8 +7,9 @@ optional_import("matplotlib", package="matplotlib", purpose="Drawing")
 from .canvas import save  # noqa: E402
 from .clusters import cluster  # noqa: E402
 from .cuts import cut  # noqa: E402
+from .dendrogram import hierarchy  # noqa: E402
 from .mixing_curve import mixing  # noqa: E402
 from .segments import segment  # noqa: E402
 from .sweeps import local  # noqa: E402
 
-__all__ = ["cluster", "cut", "local", "mixing", "save", "segment"]
+__all__ = ["cluster", "cut", "hierarchy", "local", "mixing", "save", "segment"]

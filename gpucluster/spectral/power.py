@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..backend import Array, to_host
-from .blocks import product
+from .blocks import product, residual
 from .lobpcg import ritz_pairs
 from .problem import Modes, Problem
 
@@ -20,14 +20,13 @@ def power_iteration(problem: Problem, x: Array) -> Iterator[Modes]:
     """
     backend, xp = problem.backend, problem.backend.xp
     mass = problem.mass[:, None]
-    pi = mass / problem.total_mass
+    pi, step = mass / problem.total_mass, MOVING / problem.scale / mass
     while True:
         if problem.singular:
-            x = x - xp.sum(pi * x, axis=0)  # take out the constant eigenvector
-        drift = product(problem, x) / mass
-        inner = to_host(xp.matmul((pi * x).T, xp.concat([drift, x], axis=1)))
+            x = x - xp.matmul(pi.T, x)  # take out the constant eigenvector
+        lx = product(problem, x)
+        inner = to_host(xp.matmul(x.T, xp.concat([lx, mass * x], axis=1))) / problem.total_mass
         values, rotation = ritz_pairs(*np.hsplit(inner, 2))
-        x, drift = (xp.matmul(block, backend.asarray(rotation)) for block in (x, drift))
-        residual = drift - x * backend.asarray(values)
-        yield Modes(values, x, np.sqrt(to_host(xp.sum(pi * residual * residual, axis=0))))
-        x = x - drift * (MOVING / problem.scale)
+        x, lx = (xp.matmul(block, backend.asarray(rotation)) for block in (x, lx))
+        yield Modes(values, x, residual(problem, values, x, xp.empty_like(x), lx))
+        x = x - step * lx  # Px

@@ -8,7 +8,9 @@ import time
 import numpy as np
 import pytest
 
+import gpucluster
 from bench import Timing, measure, peer, report, speedup
+from bench.suites import gpu_scale
 
 pytestmark = [
     pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork"),
@@ -44,3 +46,10 @@ def test_a_loss_is_bold():
 def test_a_suite_rewrites_only_its_own_section():
     page = report.with_section(report.with_section("Top\n", "a", "old"), "b", "kept")
     assert report.with_section(page, "a", "new") == page.replace("old", "new")
+
+
+def test_the_largest_graphs_are_made_on_the_device_with_their_blocks(gpu_backend, device):
+    graph = gpu_scale.planted(device, 20_000)
+    blocks = gpucluster.score(graph, np.arange(2000) % 10, backend=gpu_backend)
+    assert graph.home is device and graph.n_edges > 18_000
+    np.testing.assert_allclose(blocks.conductances, 0.9 * 0.2, atol=0.03)

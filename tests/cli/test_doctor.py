@@ -1,5 +1,6 @@
 """The doctor reports what it finds, and fails when a backend does."""
 
+import functools
 import json
 from types import SimpleNamespace
 
@@ -7,8 +8,8 @@ import pytest
 from typer.testing import CliRunner
 
 from gpucluster import BackendError
-from gpucluster.backend import selection
-from gpucluster.cli import app, doctor
+from gpucluster.backend import cache, selection
+from gpucluster.cli import app, doctor, warm_up
 
 
 def consult():
@@ -33,6 +34,21 @@ def test_a_working_gpu_passes(gpu_backend):
 def test_the_trial_graph_uses_the_multigrid(emulated):
     doctor.spectral_cut(doctor.trial_graph()[0], refine=False, backend="cupy")
     assert emulated.meter.replays > 0
+
+
+def test_compile_runs_every_job_on_each_kind_of_graph(no_gpu, monkeypatch):
+    monkeypatch.setattr(doctor, "warm_up", functools.partial(doctor.warm_up, n=1000))
+    monkeypatch.setattr(warm_up, "CLUSTER_COUNTS", (3,))
+    monkeypatch.setattr(cache, "_seconds_compiling", 0.0)
+    result = CliRunner().invoke(app, ["doctor", "--compile", "--json"])
+    assert json.loads(result.stdout)["checks"] == {"numpy": "passed", "numpy jobs": "passed"}
+    assert "Compiling code" not in result.stderr
+
+
+def test_compile_refuses_where_nothing_could_be_kept(no_gpu, monkeypatch):
+    monkeypatch.setattr(cache, "can_store", lambda: False)
+    result = CliRunner().invoke(app, ["doctor", "--compile"])
+    assert result.exit_code == 4 and "NUMBA_CACHE_DIR" in result.stderr
 
 
 def test_no_gpu_is_reported_and_is_no_failure(no_gpu):

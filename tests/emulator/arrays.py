@@ -55,6 +55,8 @@ class Meter:
         self.bytes_to_host = 0
         self.on_device = Stopwatch()
         self.allocations_left = float("inf")
+        self.on_call = lambda name, args, options: None
+        """Is told of each call of the array API."""
         self._started = time.process_time()
 
     @property
@@ -133,6 +135,7 @@ def _metered(name, function):
         _inside.call = True
         try:
             with METER.on_device:
+                METER.on_call(name, args, options)
                 result = function(*args, **options)
                 _count(name, args, result)
         finally:

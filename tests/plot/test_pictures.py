@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import scipy.sparse
 from PIL import Image
 from typer.testing import CliRunner
 
@@ -43,6 +44,20 @@ def test_a_cut_shows_its_sides_edges_and_bounds(device):
     np.testing.assert_allclose(line(sweep, "the cut").get_xydata(), [[10, 2 / 44]])
     assert line(sweep, "Cheeger").get_ydata()[0] == cut.upper_bound
     assert line(sweep, "lower").get_ydata()[0] == cut.lower_bound
+
+
+def test_a_dendrogram_joins_clusters_at_the_resolution_where_modularity_would():
+    """Two rings of three cliques. A clique has volume 22 of 132, and one edge to each other."""
+    ring = generators.ring_of_cliques(3).to_scipy()
+    tree = gpucluster.hierarchy(scipy.sparse.block_diag([ring, ring]))
+    branches, sizes = plot.hierarchy(tree, k=6).axes
+    joins = [line.get_xdata()[0] for line in branches.lines if line.get_gid() == "merge"]
+    np.testing.assert_allclose(joins, [132 / 22**2] * 4, rtol=1e-6)
+    assert [bar.get_width() for bar in sizes.patches] == [5] * 6
+    rings = [int(name.get_text()) // 15 for name in sizes.get_yticklabels()]
+    assert rings in ([0, 0, 0, 1, 1, 1], [1, 1, 1, 0, 0, 0])
+    for k in (None, 1, tree.n_leaves):
+        assert plot.hierarchy(tree, k=k)._repr_png_()
 
 
 def test_a_large_graph_is_an_image_and_its_sweep_keeps_the_valley(monkeypatch):
@@ -200,6 +215,8 @@ def command(tmp_path, monkeypatch):
         ("local ring.csv --from 0 --max-volume 30", "A cluster of 5"),
         ("cut ring.csv --panel side", "2 edges leaving"),
         ("cluster ring.csv -k 4 --panel clusters", "Under each cluster"),
+        ("communities ring.csv", "4 clusters of 20"),
+        ("hierarchy ring.csv -k 2 -k 4", "4 clusters of 20 vertices, and how"),
         ("mixing ring.csv", "The walk mixes in"),
         ("segment photo.png -k 2", "2 segments"),
     ],
