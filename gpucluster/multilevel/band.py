@@ -42,16 +42,19 @@ class Band(NamedTuple):
         return Partition(level, merged, self.whole.k)
 
 
-def band_around(whole: Partition, entries: float, fewest_steps: int = 1) -> Band | None:
+def band_around(
+    whole: Partition, entries: float, fewest_steps: int = 1, core: Marks | None = None
+) -> Band | None:
     """The widest band with at most so many entries, or None if even a narrow one has more.
 
-    It is chosen on the level's device, and on a CPU only its own rows are read.
+    It is chosen on the level's device, and on a CPU only its own rows are read. It grows from
+    the boundary, or from a ``core`` that holds an end of every edge between parts.
     """
     level, k = whole.level, whole.k
     if level.matrix.n_entries <= entries:
         return Band(whole, whole.on(CPU), 0, None)
     backend, (indptr, indices, _) = level.backend, level.matrix
-    xp, steps, marks = backend.xp, 0, whole.boundary()
+    xp, steps, marks = backend.xp, 0, core or whole.boundary()
     taken = backend.zeros(1, xp.int64)
     while steps < WIDEST:
         ring = Marks(marks.values, backend.full(1, steps + 1, xp.int64))
@@ -68,9 +71,12 @@ def band_around(whole: Partition, entries: float, fewest_steps: int = 1) -> Band
     columns = xp.asarray(whole.labels, copy=True)
     _scatter(rows.shape[0], rows, numbers[k:], columns)
     matrix = backend.contract(level.matrix, columns, (xp.maximum(numbers - k, 0), rows))
-    labels, weight = (to_host(xp.take(x, rows)) for x in (whole.labels, level.vertex_weight))
-    outside = to_host(whole.loads) - np.bincount(labels, weight, k)
-    inner = Level(Csr(*map(to_host, matrix)), np.concatenate([outside, weight]))
+    labels, *weights = (to_host(xp.take(x, rows)) for x in (whole.labels, *level.weights))
+    weights = [
+        np.concatenate([to_host(totals) - np.bincount(labels, weight, k), weight])
+        for weight, totals in zip(weights, (whole.loads, whole.volumes), strict=False)
+    ]
+    inner = Level(Csr(*map(to_host, matrix)), *weights)
     labels = np.concatenate([np.arange(k, dtype=labels.dtype), labels])
     return Band(whole, Partition(inner, labels, k), k, rows)
 

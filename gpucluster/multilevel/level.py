@@ -32,6 +32,18 @@ class Level:
 
     matrix: Csr
     vertex_weight: Array
+    degree: Array | None = None
+    """For a job that needs each vertex's volume as well as another weight."""
+
+    @property
+    def volume(self) -> Array:
+        """Each vertex's share of a conductance's denominator."""
+        return self.vertex_weight if self.degree is None else self.degree
+
+    @property
+    def weights(self) -> tuple[Array, ...]:
+        """The one or two weights of the vertices."""
+        return (self.vertex_weight,) if self.degree is None else (self.vertex_weight, self.degree)
 
     @property
     def n(self) -> int:
@@ -68,8 +80,8 @@ class Level:
         """The level whose vertex c stands for the vertices with label c."""
         backend = self.backend
         matrix = backend.contract(self.matrix, labels, backend.group(labels, k))
-        weights = self.sum_by_label(self.vertex_weight, labels, k)
-        coarse = Level(matrix, backend.xp.astype(weights, backend.xp.float64))
+        sums = (self.sum_by_label(values, labels, k) for values in self.weights)
+        coarse = Level(matrix, *(backend.xp.astype(values, backend.xp.float64) for values in sums))
         return coarse.on(CPU) if matrix.n_entries + k < HOST_ENTRIES else coarse
 
     def on(self, backend: Backend) -> "Level":
@@ -77,7 +89,7 @@ class Level:
         if home is backend:
             return self
         matrix = Csr(*(backend.adopt(array, home) for array in self.matrix))
-        return Level(matrix, backend.adopt(self.vertex_weight, home))
+        return Level(matrix, *(backend.adopt(values, home) for values in self.weights))
 
 
 def finest_level(graph: Graph, vertex_weight: Array | None = None) -> Level:

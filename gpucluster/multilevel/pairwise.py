@@ -83,7 +83,7 @@ def refine_pairs(
                 np.array([high - loads[b], loads[b] - low]) + extra, 0.7 * loads[pair]
             )
             arguments = a, b, seeds[span[0] : span[1]], band.fixed, rooms, budget
-            count = _grow_corridor(*graph[:5], *arguments, position, position_rows)
+            count = grow_corridor(*graph[:5], *arguments, position, position_rows)
             if count in (0, size):
                 continue
             free, size = position_rows[:count], count
@@ -103,7 +103,7 @@ def refine_pairs(
 
 
 @host_loop
-def _grow_corridor(
+def grow_corridor(
     indptr: Array,
     indices: Array,
     weights: Array,

@@ -39,6 +39,14 @@ class Partition:
         return self.level.sum_by_label(self.level.vertex_weight, self.labels, self.k)
 
     @cached_property
+    def volumes(self) -> Array:
+        """Each part's volume, as int64."""
+        level = self.level
+        if level.degree is None:
+            return self.loads
+        return level.sum_by_label(level.degree, self.labels, self.k)
+
+    @cached_property
     def leaving(self) -> Array:
         """Each vertex's edge weight to other parts than its own, as int64."""
         level = self.level
