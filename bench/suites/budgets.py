@@ -50,7 +50,7 @@ def run(quick):
     yield f"Graphs of about {n:,} vertices."
     budgets = {name: f"{budget:,}" for name, budget in BUDGETS.items()}
     yield {"Job": "*Budget*", "Graph": "", **budgets, "Loops longest": ""}
-    for name in filter(gpucluster.__all__.__contains__, JOBS):
+    for name in JOBS:
         for kind in ("2-D mesh", "roads", "power-law", "star"):
             graph = star(n) if kind == "star" else graphs.generated(kind, n)
             figures, counts = costs(getattr(gpucluster, name), graph, **JOBS[name])

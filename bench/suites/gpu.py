@@ -29,7 +29,7 @@ JOBS = {
     "10 clusters": functools.partial(gpucluster.spectral_clustering, k=10),
     "64 clusters": functools.partial(gpucluster.spectral_clustering, k=64),
     "Communities": gpucluster.communities,
-    "64 parts": lambda graph, **options: gpucluster.partition(graph, 64, **options),
+    "64 parts": functools.partial(gpucluster.partition, k=64),
 }
 
 

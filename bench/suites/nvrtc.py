@@ -100,7 +100,7 @@ def run(quick):
     if emulator.missing():
         return
     graph, fresh = graphs.generated("roads", graphs.QUICK), multiprocessing.get_context("spawn")
-    for name in ["spectral_cut"] if quick else filter(gpucluster.__all__.__contains__, JOBS):
+    for name in ["spectral_cut"] if quick else JOBS:
         answer, end = fresh.Pipe(duplex=False)
         fresh.Process(target=compile_all, args=(*isolated(lambda: trace(name, graph)), end)).start()
         end.close()

@@ -32,6 +32,7 @@ def _jobs(graph: Graph) -> Iterator[Callable[..., Any]]:
     for k in CLUSTER_COUNTS:
         yield functools.partial(clusters.spectral_clustering, k=k)
     yield clusters.communities
+    yield functools.partial(clusters.partition, k=8)
     yield lambda graph, **options: clusters.hierarchy(graph, **options).clusters(2)
     yield functools.partial(clusters.score, labels=np.arange(graph.n_vertices) % 3)
     yield functools.partial(walks.local_cluster, seeds=seed)

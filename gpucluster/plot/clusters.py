@@ -10,6 +10,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from ..backend import CPU, to_host
 from ..clusters import Clustering
+from ..clusters.partition import Parts
 from ..graph.rules import count
 from .canvas import BLUE, RED, caption, colours, compose, require
 from .cluster_graph import draw_cluster_graph
@@ -33,10 +34,6 @@ def cluster(result: Clustering, *, positions: Any = None, panel: str | None = No
     """
     require(result, Clustering, "spectral_clustering, communities, partition or score")
     graph, rgb, values = result.graph, colours(result.k), result.eigenvalues
-    title = (
-        f"{count(result.k, 'cluster')} of {graph.n_vertices:,} vertices: normalized cut "
-        f"{result.normalized_cut:.3g}, modularity {result.modularity:.3g}"
-    )
     drawers = {
         "vertices": lambda axes: _draw_vertices(axes, result, positions, rgb),
         "clusters": lambda axes: draw_cluster_graph(axes, result, rgb),
@@ -46,7 +43,17 @@ def cluster(result: Clustering, *, positions: Any = None, panel: str | None = No
     if values is not None:
         drawers["eigenvalues"] = lambda axes: _draw_eigenvalues(axes, result, values)
         usual.insert(0, "eigenvalues")
-    return compose(title, drawers, usual, panel)
+    return compose(_title(result), drawers, usual, panel)
+
+
+def _title(result: Clustering) -> str:
+    """With the figures that its method aims at."""
+    noun = "cluster"
+    figures = f"normalized cut {result.normalized_cut:.3g}, modularity {result.modularity:.3g}"
+    if isinstance(result, Parts):
+        noun = "part"
+        figures = f"cut weight {result.cut_weight:,.7g}, imbalance {result.imbalance:.1%}"
+    return f"{count(result.k, noun)} of {result.graph.n_vertices:,} vertices: {figures}"
 
 
 def _draw_vertices(axes: Any, result: Clustering, positions: Any, rgb: np.ndarray) -> None:

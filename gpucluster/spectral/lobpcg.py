@@ -75,6 +75,7 @@ class _SearchSpace:
         self._spare = [backend.empty(x.shape, x.dtype) for _ in range(2)]
         self._vectors = [x, backend.zeros(x.shape, x.dtype)]  # x and p
         self._images = [backend.zeros(x.shape, x.dtype) for _ in range(2 * carry)]  # Ax and Ap
+        self._mean = np.zeros(self._width)  # of the newest block
 
     @property
     def x(self) -> Array:

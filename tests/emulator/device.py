@@ -66,8 +66,9 @@ class EmulatedGpu(Gpu):
         return replay
 
     def memory_of(self, array):
-        values = unwrap(array)
-        return values, values.ctypes.data
+        with METER.on_device:  # CuPy has the address at hand, and NumPy is slow to give it
+            values = unwrap(array)
+            return values, values.ctypes.data
 
     def launcher(self, program):
         return _built(program)
@@ -82,13 +83,13 @@ def _built(program):
 def _run(origin, launch, blocks, packed, _kept_alive):
     if blocks < 1:
         raise ValueError("CUDA refuses a launch of no blocks")
-    name = origin.rpartition(".")[2]
-    METER.kernels[name] += 1
     with METER.on_device:
+        name = origin.rpartition(".")[2]
+        METER.kernels[name] += 1
         outcome = Outcome.from_buffer_copy(launch(blocks, CUDA_BLOCK, packed).contents)
+        METER.longest_loops[name] = max(METER.longest_loops[name], outcome.longest_loop)
     if outcome.faulty:
         raise IndexError(f"{origin} used index {outcome.index} on an axis of size {outcome.size}")
-    METER.longest_loops[name] = max(METER.longest_loops[name], outcome.longest_loop)
 
 
 @contextlib.contextmanager

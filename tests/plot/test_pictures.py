@@ -217,6 +217,7 @@ def command(tmp_path, monkeypatch):
         ("cluster ring.csv -k 4 --panel clusters", "Under each cluster"),
         ("communities ring.csv", "4 clusters of 20"),
         ("hierarchy ring.csv -k 2 -k 4", "4 clusters of 20 vertices, and how"),
+        ("partition ring.csv -k 2", "2 parts of 20 vertices: cut weight 2, imbalance 0.0%"),
         ("mixing ring.csv", "The walk mixes in"),
         ("segment photo.png -k 2", "2 segments"),
     ],
