@@ -23,17 +23,19 @@ INNER_SLACK = 0.7
 """A block that is still to be split may use this share of its parts' slack."""
 HEAVIEST, LEAST_GROWTH = 0.05, 8
 """A coarse vertex weighs up to this share of a part, or so many vertices of the level below."""
-LEAST_WORK = 300_000
+LEAST_WORK = 2_000_000
 """Work is in proportion to a graph's entries and vertices, which count as at least this many."""
 ANNEALING_WORK, FEWEST_ROUNDS, MOST_ROUNDS = 12, 3, 60
 """The rounds on the finest level visit about this many times that work, at worst."""
+VERTICES_PER_ROUND = 20
+"""A tiny level gets fewer rounds, since FM does as well there in less time."""
 COARSE_WORK = 0.6
 """A coarser level gets its share of the vertices, to this power, of the finest level's work."""
 BAND_WORK, LEAST_BAND = 0.04, 200_000
 """The entries of the band in which flows run: a share of the work, and at least this many."""
 NARROW = 0.15
 """Flows run only if less than this share of the edge weight is cut."""
-FORK_WORK, MOST_FORKS = 0.1, 4
+FORK_WORK, MOST_FORKS = 0.1, 8
 """The better of two runs is kept from each level where all runs take this share of the work."""
 
 
@@ -88,7 +90,8 @@ class DeepPartitioner:
         if start.cut:
             boundary = entries * min(1, 2 * start.cut / level.edge_weight / level.n)
             work = ANNEALING_WORK * self._work * (level.n / self.finest.n) ** COARSE_WORK
-            rounds = np.clip(work / boundary, FEWEST_ROUNDS, MOST_ROUNDS * self.effort**0.5)
+            most = min(MOST_ROUNDS, level.n / VERTICES_PER_ROUND) * self.effort**0.5
+            rounds = max(min(work / boundary, most), FEWEST_ROUNDS)
             found = annealed(start, floors, caps, int(rounds), self.seed)
         if overload(found, caps):
             found = rebalanced(found, caps)
