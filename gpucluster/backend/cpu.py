@@ -65,6 +65,9 @@ class Cpu(Backend):
             if isinstance(arg, np.ndarray):
                 kinds.append((arg.dtype, arg.ndim, _packed_row(arg, lanes)))
                 work = arg.size if arg.size > work else work
+            elif isinstance(arg, tuple):
+                kinds.append((tuple, *((a.dtype, a.ndim, _packed_row(a, 0)) for a in arg)))
+                work = max(work, *(array.size for array in arg))
             else:
                 kinds.append(type(arg))
         key = (body, lanes, *kinds)

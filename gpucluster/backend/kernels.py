@@ -52,7 +52,7 @@ def block_kernel(body: Callable[..., None]) -> Callable[..., None]:
 
 
 def host_loop(body: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a serial function of NumPy arrays and scalars. It runs without the GIL."""
+    """Compile a serial function of NumPy arrays, tuples of them, and scalars. It frees the GIL."""
 
     @functools.wraps(body)
     def call(*args: Any) -> Any:

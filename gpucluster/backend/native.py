@@ -112,6 +112,8 @@ def _without_collection() -> Iterator[None]:
 
 
 def _numba_type(kind: Any) -> Any:
+    if isinstance(kind, tuple) and kind[0] is tuple:
+        return numba.types.Tuple(list(map(_numba_type, kind[1:])))
     if isinstance(kind, tuple):
         return Raw(numba.from_dtype(kind[0]), *kind[1:])
     return numba.from_dtype(np.dtype(kind))

@@ -25,7 +25,7 @@ HEAVIEST, LEAST_GROWTH = 0.05, 8
 """A coarse vertex weighs up to this share of a part, or so many vertices of the level below."""
 LEAST_WORK = 2_000_000
 """Work is in proportion to a graph's entries and vertices, which count as at least this many."""
-ANNEALING_WORK, FEWEST_ROUNDS, MOST_ROUNDS = 12, 3, 60
+ANNEALING_WORK, FEWEST_ROUNDS, MOST_ROUNDS = 9, 3, 45
 """The rounds on the finest level visit about this many times that work, at worst."""
 VERTICES_PER_ROUND = 20
 """A tiny level gets fewer rounds, since FM does as well there in less time."""
@@ -37,6 +37,8 @@ NARROW = 0.15
 """Flows run only if less than this share of the edge weight is cut."""
 FORK_WORK, MOST_FORKS = 0.1, 8
 """The better of two runs is kept from each level where all runs take this share of the work."""
+FORKED_BLOCKS = 16
+"""With more blocks than this, the luck of a run evens out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,8 @@ class DeepPartitioner:
         def forks_at(level: Level) -> bool:
             size = 2 * forks * (level.matrix.n_entries + level.n)
             affordable = forks < MOST_FORKS * self.effort and size <= FORK_WORK * self._work
-            return affordable and level is not start.level
+            blocks = min(len(self.caps), level.n / BLOCK_VERTICES)
+            return affordable and blocks <= FORKED_BLOCKS * self.effort and level is not start.level
 
         def initial(whole: Partition) -> Partition:
             if not forks_at(whole.level):

@@ -13,6 +13,8 @@ RELABELS = 0.5
 """Exact distances are found again after this many relabellings for each vertex."""
 PHASES = 64
 """After so many such phases the flow is left unfinished. It then gives a cut, but not the least."""
+EXCESS, HEIGHT = 5, 6
+"""Their places in the scratch."""
 
 
 def min_cut(
@@ -29,39 +31,40 @@ def min_cut(
     each row in b. All other rows keep their labels. ``position`` is scratch: zeros, one a row.
     """
     n, indptr = len(rows), matrix.indptr
-    first = np.cumulative_sum(indptr[rows + 1] - indptr[rows], dtype=np.int64, include_initial=True)
-    arcs = np.empty(first[-1], np.int32), np.empty(first[-1], np.int64), np.empty(first[-1])
-    excess = np.zeros(n) if bonus is None else bonus.copy()
-    height, queue = np.empty(n, np.int32), np.empty(n + 1, np.int32)
-    network = first, first[:-1].copy(), *arcs, excess, height, queue
-    saved = _solve(*matrix, labels, *pair, rows, position, np.empty(n, np.int32), *network)
+    scratch = flow_scratch(n, int((indptr[rows + 1] - indptr[rows]).sum()))
+    excess, height = scratch[EXCESS], scratch[HEIGHT]
+    excess[:] = 0 if bonus is None else bonus
+    saved = _run((*matrix, labels), *pair, rows, position, scratch)
     return height == n, saved
 
 
+def flow_scratch(n: int, entries: int) -> tuple[np.ndarray, ...]:
+    """Room for the network of up to n rows with so many entries."""
+    spans = np.empty(n, np.int64), np.empty(n, np.int64)
+    arcs = np.empty(entries, np.int32), np.empty(entries, np.int64), np.empty(entries)
+    return *spans, *arcs, np.empty(n), *(np.empty(size, np.int32) for size in (n, n + 1, n))
+
+
 @host_loop
-def _solve(
-    indptr: Array,
-    indices: Array,
-    weights: Array,
-    labels: Array,
-    a: int,
-    b: int,
-    rows: Array,
-    position: Array,
-    order: Array,
-    first: Array,
-    last: Array,
-    head: Array,
-    twin: Array,
-    residual: Array,
-    excess: Array,
-    height: Array,
-    queue: Array,
+def _run(graph: Any, a: int, b: int, rows: Array, position: Array, network: Any) -> float:
+    return push_relabel(graph, a, b, rows, rows.shape[0], position, network)
+
+
+@helper
+def push_relabel(
+    graph: Any, a: int, b: int, rows: Array, n: int, position: Array, network: Any
 ) -> float:
-    """An edge between two rows becomes two arcs, and one to another vertex a supply or demand."""
-    n, network = rows.shape[0], (first, last, head, twin, residual, excess, height, queue)
+    """:func:`min_cut` of the first n ``rows``, whose excesses start as their bonuses.
+
+    Afterwards those belong in b whose height is n. An edge between two rows becomes two arcs, and
+    one to another vertex a supply or a demand.
+    """
+    indptr, indices, weights, labels = graph[:4]
+    first, last, head, twin, residual, excess, height, queue, order = network
+    arcs = 0
     for u in range(n):
-        position[rows[u]] = u + 1
+        position[rows[u]], first[u], last[u] = u + 1, arcs, arcs
+        arcs += indptr[rows[u] + 1] - indptr[rows[u]]
     for u in range(n):
         for p in range(indptr[rows[u]], indptr[rows[u] + 1]):
             v, label = int64(position[indices[p]]) - 1, labels[indices[p]]
@@ -75,14 +78,14 @@ def _solve(
     for phase in range(PHASES + 1):
         active = 0
         # Farthest first, so that excesses gather on their way down and do not each walk all of it.
-        for q in range(_global_relabel(network) - 1, -1, -1):
+        for q in range(_global_relabel(network, n) - 1, -1, -1):
             order[active] = queue[q]
             active += int64(excess[queue[q]] > 0)
         if active == 0 or phase == PHASES:
             break
         for q in range(active):
             queue[q] = order[q]
-        _discharge(network, active, int64(RELABELS * n) + 1)
+        _discharge(network, n, active, int64(RELABELS * n) + 1)
     saved = 0.0
     for u in range(n):
         was, now = labels[rows[u]] == b, height[u] == n
@@ -97,13 +100,13 @@ def _solve(
 
 
 @helper
-def _global_relabel(network: Any) -> int:
+def _global_relabel(network: Any, n: int) -> int:
     """Set each height to the distance to an unmet demand along residual arcs, or n if none is.
 
     Returns how many vertices reach one. ``queue`` lists them, nearest first.
     """
-    first, last, head, twin, residual, excess, height, queue = network
-    n, front, tail = height.shape[0], 0, 0
+    first, last, head, twin, residual, excess, height, queue, _ = network
+    front = tail = 0
     for u in range(n):
         height[u] = 0 if excess[u] < 0 else n
         queue[tail] = u
@@ -122,10 +125,10 @@ def _global_relabel(network: Any) -> int:
 
 
 @helper
-def _discharge(network: Any, tail: int, relabels: int) -> None:
+def _discharge(network: Any, n: int, tail: int, relabels: int) -> None:
     """Push on each excess in the queue in turn, and relabel a vertex that cannot."""
-    first, last, head, twin, residual, excess, height, queue = network
-    n, front = height.shape[0], 0
+    first, last, head, twin, residual, excess, height, queue, _ = network
+    front = 0
     while front != tail and relabels > 0:
         u = queue[front]
         front = front + 1 if front < n else 0

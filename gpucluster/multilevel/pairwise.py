@@ -1,10 +1,13 @@
 """Two parts at a time on the host: new bisections, and refinement of neighbouring parts."""
 
+from typing import Any
+
 import numpy as np
 
-from ..backend import Array, concurrently, host_loop, int64, mix, thread_count
+from ..backend import Array, concurrently, helper, host_loop, int64, mix, thread_count
+from ..graph.boundary import entries_of
 from .band import band_around
-from .flow import min_cut
+from .flow import EXCESS, HEIGHT, flow_scratch, push_relabel
 from .fm import (
     CUT,
     KNOWN,
@@ -22,6 +25,8 @@ PASSES, PATIENCE = 4, 30
 """FM's most passes over a pair, and the fewest moves that each makes past its best state."""
 WIDTHS = (8, 3, 1)
 """A flow may shift this many times the caps' slack. If that overfills a part, it shifts less."""
+DEEPEST = 0.7
+"""A corridor holds at most this share of a part, so that the rest anchors it."""
 
 
 def bisected(
@@ -39,10 +44,8 @@ def bisected(
 
     def split(share: np.ndarray) -> None:
         tasks = pairs[share], bounds[share], spans[share], members, np.zeros(start.k)
-        best = np.empty_like(labels)
-        _improve(
-            *graph, *tasks, tries, seed, level.edge_weight, best, *fm_scratch(level.n), np.empty(4)
-        )
+        best, scratch = np.empty_like(labels), fm_scratch(level.n)
+        _improve(graph, tasks, tries, seed, level.edge_weight, best, np.empty(4), scratch)
 
     shares = np.array_split(np.arange(len(pairs)), min(thread_count(), len(pairs)))
     concurrently(split, shares, level.matrix.n_entries * tries)
@@ -56,81 +59,122 @@ def refine_pairs(
     band = band_around(start, entries)
     if band is None:
         return start
-    level, labels, k = band.partition.level, band.partition.labels.copy(), start.k
-    indptr, indices, _ = level.matrix
-    loads, rows = band.partition.loads.astype(float), np.arange(level.n).repeat(np.diff(indptr))
-    crossing = np.flatnonzero(labels[rows] != labels[indices])
-    ends = np.sort([labels[rows[crossing]], labels[indices[crossing]]], axis=0).astype(np.int64)
-    order = np.argsort(keys := ends[0] * k + ends[1], stable=True)
-    keys, firsts, counts = np.unique(keys[order], return_index=True, return_counts=True)
-    pairs, seeds = np.column_stack(np.divmod(keys, k)), rows[crossing[order]]
-    spans = np.column_stack([firsts, firsts + counts])
+    level, labels = band.partition.level, band.partition.labels.copy()
+    pairs, spans, seeds = _boundaries(band.partition)
+    loads, bounds = band.partition.loads.astype(float), np.column_stack([floors, caps])
     graph = (*level.matrix, labels, level.vertex_weight, level.vertex_weight[:0])
-    scratch, position = fm_scratch(level.n, band.fixed), np.zeros(level.n, np.int32)
-    position_rows = np.empty(level.n, np.int64)
-    slack = (caps.sum() - loads.sum()) / caps.sum()
-    typical = start.cut / max(len(crossing) / 2, 1)
-    for pair, span in zip(pairs, spans, strict=True):
-        (a, b), budget = pair.tolist(), entries * (span[1] - span[0]) / len(seeds)
-        if budget < 300:
-            continue
-        total = loads[a] + loads[b]
-        low, high = max(total - caps[a], floors[b]), min(caps[b], total - floors[a])
-        size = -1
-        for width in WIDTHS:
-            extra = (width - 1) * slack * total / 2
-            rooms = np.minimum(
-                np.array([high - loads[b], loads[b] - low]) + extra, 0.7 * loads[pair]
-            )
-            arguments = a, b, seeds[span[0] : span[1]], band.fixed, rooms, budget
-            count = grow_corridor(*graph[:5], *arguments, position, position_rows)
-            if count in (0, size):
-                continue
-            free, size = position_rows[:count], count
-            in_b, saved = min_cut(level.matrix, labels, (a, b), free, position)
-            shift = level.vertex_weight[free] @ (in_b.astype(float) - (labels[free] == b))
-            if saved <= 0:
-                break
-            if violation(loads[b] + shift, low, high) <= violation(loads[b], low, high):
-                labels[free] = np.where(in_b, b, a)
-                loads[pair] += (-shift, shift)
-                break
-    bounds = np.column_stack([floors, caps])
-    _improve(
-        *graph, pairs, bounds, spans, seeds, loads, 0, 0, typical, labels[:0], *scratch, np.empty(4)
-    )
+    slack, typical = 1 - loads.sum() / caps.sum(), 2 * start.cut / len(seeds)
+    threads = min(thread_count(), start.k // 2)
+    scratches = [
+        (
+            (np.zeros(level.n, np.int32), np.empty(level.n, np.int64)),
+            flow_scratch(level.n, level.matrix.n_entries),
+            fm_scratch(level.n, band.fixed),
+        )
+        for _ in range(threads)
+    ]
+
+    def refine(task: tuple[np.ndarray, Any]) -> None:
+        share, (corridor, network, queues) = task
+        work = pairs[share], bounds, spans[share], seeds, loads
+        _flow(graph, work, band.fixed, slack, entries / len(seeds), corridor, network)
+        _improve(graph, work, 0, 0, typical, labels[:0], np.empty(4), queues)
+
+    for matching in _matchings(pairs, start.k):
+        shares = [(matching[t::threads], scratches[t]) for t in range(min(threads, len(matching)))]
+        concurrently(refine, shares, level.matrix.n_entries)
     return band.applied(labels)
 
 
+def _boundaries(partition: Partition) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The pairs of parts that touch, and each pair's span in a list of the crossing edges' ends."""
+    labels, k = partition.labels, partition.k
+    u, v, _ = entries_of(partition.level.matrix, np.flatnonzero(partition.leaving))
+    own, other = labels[u].astype(np.int64), labels[v]
+    crossing = own != other
+    keys = (np.minimum(own, other) * k + np.maximum(own, other))[crossing]
+    order = np.argsort(keys, stable=True)
+    keys, firsts, counts = np.unique(keys[order], return_index=True, return_counts=True)
+    spans = np.column_stack([firsts, firsts + counts])
+    return np.column_stack(np.divmod(keys, k)), spans, u[crossing][order]
+
+
+def _matchings(pairs: np.ndarray, k: int) -> list[np.ndarray]:
+    """The pairs' numbers in groups that share no part, and so may be refined at once."""
+    taken, colours = [0] * k, []
+    for a, b in pairs.tolist():
+        colour = ~(taken[a] | taken[b]) & ((taken[a] | taken[b]) + 1)  # the lowest free bit
+        taken[a], taken[b] = taken[a] | colour, taken[b] | colour
+        colours.append(colour.bit_length())
+    return np.split(np.argsort(colours, stable=True), np.cumsum(np.bincount(colours))[1:-1])
+
+
+@helper
+def _bounds_of_b(a: int, b: int, bounds: Array, loads: Array) -> Any:
+    """The least and most that b may weigh, so that both parts keep within their ``bounds``."""
+    total = loads[a] + loads[b]
+    return max(bounds[b, 0], total - bounds[a, 1]), min(bounds[b, 1], total - bounds[a, 0])
+
+
 @host_loop
-def grow_corridor(
-    indptr: Array,
-    indices: Array,
-    weights: Array,
-    labels: Array,
-    load: Array,
-    a: int,
-    b: int,
-    seeds: Array,
+def _flow(
+    graph: Any,
+    tasks: Any,
     fixed: int,
-    rooms: Array,
-    entries: float,
-    seen: Array,
-    rows: Array,
-) -> int:
+    slack: float,
+    entries_per_seed: float,
+    corridor: Any,
+    network: Any,
+) -> None:
+    """Replace each pair's boundary by the minimum cut of a corridor around it, if that fits.
+
+    A corridor that is too wide for the caps is narrowed (Sanders and Schulz, 2011).
+    """
+    (labels, load), (pairs, bounds, spans, seeds, loads) = graph[3:5], tasks
+    (position, rows), excess, height = corridor, network[EXCESS], network[HEIGHT]
+    for row in range(pairs.shape[0]):
+        a, b, start, end = pairs[row, 0], pairs[row, 1], spans[row, 0], spans[row, 1]
+        (low, high), tried = _bounds_of_b(a, b, bounds, loads), 0
+        for width in WIDTHS:
+            extra = (width - 1) * slack * (loads[a] + loads[b]) / 2
+            room_a = min(high - loads[b] + extra, DEEPEST * loads[a])
+            room_b = min(loads[b] - low + extra, DEEPEST * loads[b])
+            limits = fixed, room_a, room_b, entries_per_seed * (end - start)
+            n = _corridor(graph, a, b, (seeds, start, end), limits, position, rows)
+            if n in (0, tried):
+                continue
+            tried, shift = n, 0.0
+            for u in range(n):
+                excess[u] = 0.0
+            if push_relabel(graph, a, b, rows, n, position, network) <= 0:
+                break
+            for u in range(n):
+                shift += load[rows[u]] * (int64(height[u] == n) - int64(labels[rows[u]] == b))
+            if violation(loads[b] + shift, low, high) <= violation(loads[b], low, high):
+                for u in range(n):
+                    labels[rows[u]] = b if height[u] == n else a
+                loads[a], loads[b] = loads[a] - shift, loads[b] + shift
+                break
+
+
+@helper
+def _corridor(graph: Any, a: int, b: int, seeds: Any, limits: Any, seen: Array, rows: Array) -> int:
     """List the vertices of a and b nearest to the seeds, up to each side's room in load."""
-    count, front = 0, -seeds.shape[0]
-    while front < count:
-        i = seeds[front + seeds.shape[0]] if front < 0 else rows[front]
+    indptr, indices, _, labels, load, _ = graph
+    (listed, start, end), (fixed, room_a, room_b, entries) = seeds, limits
+    count, front = 0, start - end  # the seeds come first, as if they stood before the queue
+    while front < count and entries > 0:
+        i = listed[end + front] if front < 0 else rows[front]
         for p in range(indptr[i], indptr[i + 1] if front >= 0 else indptr[i] + 1):
             j = int64(indices[p]) if front >= 0 else i
-            side = int64(labels[j] == b)
-            if (side or labels[j] == a) and j >= fixed and not seen[j] and load[j] <= rooms[side]:
-                rooms[side] -= load[j]
+            room = room_b if labels[j] == b else room_a if labels[j] == a else 0.0
+            if load[j] <= room and j >= fixed and not seen[j]:
+                room_a -= load[j] * (labels[j] == a)
+                room_b -= load[j] * (labels[j] == b)
                 entries -= indptr[j + 1] - indptr[j]
                 seen[j], rows[count] = 1, j
                 count += 1
-        front = front + 1 if entries > 0 else count
+        front += 1
     for q in range(count):
         seen[rows[q]] = 0
     return count
@@ -138,47 +182,29 @@ def grow_corridor(
 
 @host_loop
 def _improve(
-    indptr: Array,
-    indices: Array,
-    weights: Array,
-    labels: Array,
-    load: Array,
-    volume: Array,
-    pairs: Array,
-    bounds: Array,
-    spans: Array,
-    listed: Array,
-    loads: Array,
+    graph: Any,
+    tasks: Any,
     tries: int,
     seed: int,
     typical: float,
     best_labels: Array,
-    after: Array,
-    before: Array,
-    counters: Array,
-    gain: Array,
-    epoch: Array,
-    lock: Array,
-    known: Array,
-    queued: Array,
-    moved: Array,
     sums: Array,
+    scratch: Any,
 ) -> None:
     """Run FM on each pair, whose span of ``listed`` has vertices on its boundary.
 
     With ``tries``, the span has all of a instead, and b is grown from random ones of them. Then
     ``bounds`` has a row for each pair's b, and otherwise one for each part.
     """
-    graph = indptr, indices, weights, labels, load, volume
-    scratch = after, before, counters, gain, epoch, lock, known, queued, moved
+    pairs, bounds, spans, listed, loads = tasks
+    labels, counters, known = graph[3], scratch[2], scratch[6]
     for row in range(pairs.shape[0]):
         a, b, start, end = pairs[row, 0], pairs[row, 1], spans[row, 0], spans[row, 1]
         total, best = loads[a] + loads[b], (np.inf, np.inf)
         if tries > 0:
             low, high = bounds[row, 0], bounds[row, 1]
         else:
-            low = max(bounds[b, 0], total - bounds[a, 1])
-            high = min(bounds[b, 1], total - bounds[a, 0])
+            low, high = _bounds_of_b(a, b, bounds, loads)
         for attempt in range(max(tries, 1)):
             forget_gains(scratch)
             sums[0], sums[1], sums[2], sums[3] = 0.0, 1.0, 1.0, loads[b]
