@@ -15,9 +15,10 @@ pytest.importorskip("skimage")
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 CASES = {
-    "communities": ("5 clusters of 3,000", ["ring.csv", "4"], "4 clusters of 24"),
+    "communities": ("5 clusters of 3,000", ["ring.csv", "1.5"], "4 clusters of 24"),
     "road_bottleneck": ("crosses the bottleneck", ["ring.csv"], "Cut of 12 of 24"),
     "protein_families": ("4 clusters of 200", ["ring.csv", "4"], "is in a group of 6,"),
+    "mini_batches": ("8 batches keep 9", ["ring.csv", "4"], "4 batches keep 94%"),
     "image": ("25 segments", ["halves.png", "2"], "areas of 150 50"),
     "single_cell": ("k = 6", ["ring.npz"], "k = 9"),
     "which_mixes_faster": ("is the grid", ["ring.csv", "clique.csv"], "is clique.csv"),
