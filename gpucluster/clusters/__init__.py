@@ -2,7 +2,7 @@
 
 from .clustering import spectral_clustering, spectral_clusterings
 from .communities import communities
-from .count import Eigengap
+from .eigengap import Eigengap
 from .hierarchy import Hierarchy, hierarchy
 from .partition import partition
 from .result import Clustering

@@ -7,14 +7,15 @@ import numpy as np
 from ..backend import Array, to_host
 from ..errors import ConvergenceError, InputError
 from ..graph import Graph
-from ..graph.layout import fast_layout
+from ..graph.layout import is_geometric, plain_layout
 from ..graph.rows import spread
 from ..graph.totals import Totals, totals
+from .component import Component
 from .components import Ranking, by_volume, group_whole
-from .connected import WIDE, Connected, Options
-from .count import Eigengap
+from .eigengap import Eigengap
 from .embedding import Embedding
-from .levels import Level
+from .levels import WalkLevel
+from .portfolio import BASE, WIDE, Options
 from .result import Clustering
 from .sharing import shares, stages
 from .survey import CLEAR, STRONGEST
@@ -34,13 +35,13 @@ class Clusterer:
 
     def __init__(self, caller: Graph, moved: Graph, ks: list[Any], options: Options) -> None:
         self._caller, self._options = caller, options
-        self._layout = fast_layout(moved)
+        self._layout = plain_layout(moved)
         self._ranking = Ranking.of(self._layout, options.min_size)
         self._count = len(self._ranking.sizes)
         given = [k for k in ks if k != "auto"]
         self._require_room(max(given, default=1))
         self._most = max(max(given, default=1) - self._count + 1, WIDE if "auto" in ks else 1)
-        self._connected: list[Connected] = []
+        self._connected: list[Component] = []
 
     def exactly(self, k: int, evidence: Eigengap | None = None) -> Clustering:
         if self._count >= k:
@@ -54,10 +55,14 @@ class Clusterer:
             found = piece.clusters(share)
             solved.append(found.embedding)
             if share > 1:
-                labels += spread(found.labels, self._mask(rank), 0)
+                labels += spread(
+                    self._layout.backend.adopt(found.parts.labels, found.parts.level.backend),
+                    self._mask(rank),
+                    0,
+                )
         return self._result(labels, k, solved, evidence)
 
-    def _seen(self, evidence: Eigengap | None) -> list[Connected]:
+    def _seen(self, evidence: Eigengap | None) -> list[Component]:
         """The components whose eigenvalues went into the evidence."""
         return self._connected if evidence else []
 
@@ -125,10 +130,12 @@ class Clusterer:
     def _mask(self, rank: int) -> Array:
         return self._layout.components.labels == int(self._ranking.numbers[rank])
 
-    def _pieces(self) -> list[Connected]:
+    def _pieces(self) -> list[Component]:
         for rank in range(len(self._connected), self._count):
-            level = Level.of(self._layout.restricted(self._mask(rank)), self._options.settings.seed)
-            self._connected.append(Connected(level, self._most, self._options))
+            part = self._layout.restricted(self._mask(rank))
+            geometric = part.n > BASE and is_geometric(part.matrix)
+            level = WalkLevel.of(part.matrix, part.degree, geometric, self._options.settings.seed)
+            self._connected.append(Component(level, self._most, self._options))
         return self._connected
 
     def _whole(self, clusters: np.ndarray) -> Array:
@@ -142,10 +149,7 @@ class Clusterer:
         self, labels: Array, k: int, solved: list[Embedding], evidence: Eigengap | None
     ) -> Clustering:
         layout, backend = self._layout, self._layout.backend
-        sums, labels = (
-            totals(layout.matrix, layout.degree, labels + 1, k + 1),
-            layout.restore(labels),
-        )
+        sums = totals(layout.matrix, layout.degree, labels + 1, k + 1)
         order = np.concatenate([[0], 1 + by_volume(sums.volumes[1:], to_host(labels))])
         labels = backend.xp.take(backend.asarray(np.argsort(order) - 1, labels.dtype), labels + 1)
         sums = Totals(*(column[order] for column in sums))
@@ -160,7 +164,7 @@ class Clusterer:
             labels,
             sums,
             eigenvalues=1 - (values if evidence else values[:k]) / 2,
-            embedded_vertices=sum(embedding.level.n for embedding in solved),
+            embedded_vertices=sum(embedding.walk.n for embedding in solved),
             regularization=solved[0].regularization * self._caller.unit if solved else 0.0,
             eigengap=evidence,
             notes=notes,

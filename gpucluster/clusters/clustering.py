@@ -11,8 +11,7 @@ from ..errors import InputError
 from ..graph import Graph, borrow_graph
 from ..spectral.settings import Settings
 from .clusterer import Clusterer
-from .connected import Options
-from .embedding import FEWEST, affordable
+from .portfolio import WIDE, Options
 from .result import Clustering
 
 STRONGEST = 10_000
@@ -86,10 +85,7 @@ def spectral_clusterings(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> dict[Any, Clustering]:
-    """A dict from each k to its :func:`spectral_clustering`, all from one eigen-solve.
-
-    A k whose eigenvectors sit on dangling trees takes further solves, which the others share.
-    """
+    """A dict from each k to its :func:`spectral_clustering`, which share their eigen-solves."""
     settings, ks = Settings(solver, tol, max_iter, seed), _checked_counts(ks)
     _check_limits(ks, min_k=min_k, max_k=max_k, min_size=min_size)
     graph = borrow_graph(graph, threads=threads)
@@ -100,8 +96,8 @@ def spectral_clusterings(
         run = Clusterer(graph, moved, ks, options)
         return {k: run.automatic(min_k, max_k) if k == "auto" else run.exactly(int(k)) for k in ks}
 
-    most = max((FEWEST if k == "auto" else int(k) for k in ks), default=1)
-    vectors = 4 * min(affordable(graph.n_vertices), most)
+    most = max((WIDE if k == "auto" else int(k) for k in ks), default=1)
+    vectors = 4 * min(WIDE, most)
     return graph.compute(job, backend=backend, threads=threads, progress=progress, vectors=vectors)
 
 

@@ -23,8 +23,8 @@ class Ranking:
         components = layout.components
         order, sizes = np.zeros(1, np.int64), np.array([layout.n])
         if components.count > 1:
-            labels = to_host(layout.restore(components.labels))
-            volumes = np.bincount(labels, to_host(layout.restore(layout.degree)), components.count)
+            labels = to_host(components.labels)
+            volumes = np.bincount(labels, to_host(layout.degree), components.count)
             order = by_volume(volumes, labels)[: np.count_nonzero(volumes)]
             order = order[np.argsort(-components.sizes[order], stable=True)]
             sizes = components.sizes[order]

@@ -8,7 +8,7 @@ heaviest edges, less the weight of the next heaviest.
 import numpy as np
 
 from ..backend import Array, Csr, int64, kernel, mix, to_host
-from .levels import Level
+from .levels import WalkLevel
 
 DENSE, FEWEST_VERTICES = 0.25, 12
 """An affinity is dense if this share of all pairs have a weight, among at least this many."""
@@ -20,9 +20,9 @@ FAINT = 1e-6
 """The weight, over the mean, of a path through all vertices. The solver needs a connected graph."""
 
 
-def is_dense(level: Level) -> bool:
-    many = level.n >= FEWEST_VERTICES and level.matrix.n_entries >= DENSE * level.n**2
-    return many and not level.backend.is_constant(level.matrix.weights)
+def is_dense(walk: WalkLevel) -> bool:
+    many = walk.n >= FEWEST_VERTICES and walk.level.matrix.n_entries >= DENSE * walk.n**2
+    return many and not walk.backend.is_constant(walk.level.matrix.weights)
 
 
 @kernel
@@ -44,16 +44,17 @@ def _heaviest(
             ends[i, q] = indices[p]
 
 
-def excess(level: Level) -> Level | None:
+def excess(walk: WalkLevel) -> WalkLevel | None:
     """The sparse graph that is left, on the host, or None if all weights are alike."""
     from scipy.sparse import coo_array
 
+    level = walk.walk
     backend, n, index = level.backend, level.n, level.matrix.indices.dtype
     shape = n, min(KEPT, n // 3) + 1
     ends, scores = backend.zeros(shape, index), backend.zeros(shape, backend.xp.float64)
     _heaviest(n, *level.matrix, level.keys, ends, scores)
     ends, scores, keys = to_host(ends), to_host(scores), to_host(level.keys)
-    means = (to_host(level.degree) / (n - 1)).astype(np.float32)[:, None]
+    means = (to_host(level.mass) / (n - 1)).astype(np.float32)[:, None]
     left = scores - scores[:, -1:] + OVER_MEAN * np.maximum(scores - means, 0)
     rows, places = np.nonzero(left > FAINT * scores)
     if len(rows) == 0:
@@ -63,4 +64,4 @@ def excess(level: Level) -> Level | None:
     half = coo_array((np.r_[kept / kept.mean(), np.full(n - 1, FAINT)], pairs), (n, n)).tocsr()
     both = half + half.T
     matrix = Csr(both.indptr.astype(ends.dtype), both.indices.astype(ends.dtype), both.data)
-    return Level(matrix, both.sum(axis=1), keys, np.ones(n), np.diff(both.indptr) * 1.0, True)
+    return WalkLevel.of(matrix, both.sum(axis=1), False, walk.seed)

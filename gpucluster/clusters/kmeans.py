@@ -1,11 +1,12 @@
 """k-means on a sample of an embedding's rows, and the assignment of all rows to its centres."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..backend import Array, backend_of, concurrently, to_host
-from .fragments import set_labels
+from ..backend import Array, concurrently, int64, kernel, to_host
+from ..multilevel import Partition
+from .embedding import Embedding
 
 SAMPLE, SAMPLE_PER_CLUSTER, LARGE_SAMPLE = 2_000, 40, 20_000
 """Rows that the centres are fitted to: the fewest, so many for each cluster, and the most."""
@@ -16,8 +17,6 @@ CROWD = 10
 """From this many rows for each cluster, one with a single row is an accident."""
 SETTLED = 1e-4
 """Lloyd's iteration stops once a round gains less than this share of the spread."""
-SCORES_AT_ONCE = 2**22
-"""Bounds the memory of an assignment."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,41 +35,91 @@ class Centres:
     """The weighted sum of squared distances to the nearest centre."""
 
 
-def directions(vectors: Array) -> tuple[Array, Array]:
-    """The rows scaled to unit length, and their squared lengths before."""
-    xp = backend_of(vectors).xp
-    squares = xp.sum(vectors * vectors, axis=1)
-    points = vectors / xp.sqrt(xp.where(squares > 0, squares, 1.0))[:, None]
-    return points, xp.astype(squares, xp.float64)
-
-
-def draw_sample(points: Array, squares: Array, mass: Array, keys: Array, k: int) -> Sample:
-    """Rows by priority sampling on their leverage, of which a small cluster has as much as a large.
-
-    The weights undo that bias (Duffield, Lund and Thorup, 2007).
-    """
-    xp, n = backend_of(mass).xp, mass.shape[0]
-    size = max(SAMPLE, min(SAMPLE_PER_CLUSTER * k, LARGE_SAMPLE), 4 * k)
-    leverage = mass * squares + 1e-300
-    priority = leverage * (2.0**64 / (xp.astype(keys, xp.float64) + 1))
-    bar = float(xp.sort(priority, stable=False)[n - size - 1]) if n > size else 0.0
-    rows = xp.nonzero(priority > bar)[0]
-    rows = xp.take(rows, xp.argsort(xp.take(keys, rows)))
-    points, mass, leverage = (to_host(xp.take(a, rows, axis=0)) for a in (points, mass, leverage))
-    weights = mass / leverage * np.maximum(leverage, bar)
-    return Sample(to_host(rows), points.astype(np.float64), weights / weights.sum())
-
-
-def fit_centres(sample: Sample, k: int, seed: int) -> list[Centres]:
-    """The distinct outcomes of several runs, the tightest first."""
+def kmeans(embedding: Embedding, k: int) -> Partition:
+    """k clusters of the directions of the k leading eigenvectors' rows (Ng, Jordan and Weiss,
+    2001), weighted by degree. It is the tightest of several runs."""
+    walk, (sample, lengths) = embedding.walk, draw_sample(embedding, k)
+    sample = replace(sample, points=directions(sample.points))
     starts = range(min(max(int(BUDGET / (sample.points.size * k)), 1), STARTS))
 
     def fit(start: int) -> Centres:
-        return _lloyd(sample, _first_centres(sample, k, start, seed))
+        return _lloyd(sample, _first_centres(sample, k, start, walk.seed))
 
     runs = concurrently(fit, starts, len(sample.points) * k)
-    by_spread = {round(run.spread, 6): run for run in reversed(runs)}
-    return [by_spread[spread] for spread in sorted(by_spread)]
+    best = min(runs, key=lambda run: round(run.spread, 6))
+    labels = best_columns(embedding, best.points, np.vecdot(best.points, best.points) / 2, lengths)
+    _pin(k, walk.backend.asarray(best.anchors), labels)
+    return Partition(walk.level, labels, k)
+
+
+def directions(points: np.ndarray) -> np.ndarray:
+    """The rows scaled to unit length."""
+    lengths = np.linalg.norm(points, axis=1, keepdims=True)
+    return points / np.where(lengths > 0, lengths, 1.0)
+
+
+def draw_sample(embedding: Embedding, count: int) -> tuple[Sample, Array]:
+    """Some rows of the ``count`` leading eigenvectors, and the lengths of all.
+
+    Rows are drawn by priority sampling on their leverage, of which a small cluster has as much as a
+    large one. The weights undo that bias (Duffield, Lund and Thorup, 2007).
+    """
+    problem, backend = embedding.walk.walk, embedding.walk.backend
+    xp, n, keys, width = backend.xp, problem.n, problem.keys, min(count, len(embedding.values))
+    size = max(SAMPLE, min(SAMPLE_PER_CLUSTER * count, LARGE_SAMPLE), 4 * count)
+    lengths = backend.empty(n, xp.float64)
+    _row_lengths(n, embedding.vectors, width, lengths)
+    leverage = problem.mass * lengths * lengths + 1e-300
+    priority = leverage * (2.0**64 / (xp.astype(keys, xp.float64) + 1))
+    bar = float(xp.sort(priority, stable=False)[n - size - 1]) if n > size else 0.0
+    rows = xp.nonzero(priority > bar)[0]
+    points, mass, leverage = (
+        to_host(xp.take(a, rows, axis=0)) for a in (embedding.vectors, problem.mass, leverage)
+    )
+    weights = mass / leverage * np.maximum(leverage, bar)
+    points = points[:, :width].astype(np.float64)
+    return Sample(to_host(rows), points, weights / weights.sum()), lengths
+
+
+@kernel
+def _row_lengths(i: int, vectors: Array, width: int, out: Array) -> None:
+    total = 0.0
+    for c in range(width):
+        total += vectors[i, c] * vectors[i, c]
+    out[i] = total**0.5
+
+
+def best_columns(
+    embedding: Embedding, forms: np.ndarray, offsets: np.ndarray, lengths: Array
+) -> Array:
+    """``argmax(vectors[:, :width] @ forms.T - lengths[:, None] * offsets, axis=1)``, in one order
+    of summation on every backend."""
+    backend, vectors = embedding.walk.backend, embedding.vectors
+    labels = backend.empty(embedding.walk.n, embedding.walk.level.matrix.indices.dtype)
+    terms = backend.asarray(np.ascontiguousarray(forms), vectors.dtype), backend.asarray(offsets)
+    _best_column(labels.shape[0], vectors, *terms, lengths, labels)
+    return labels
+
+
+@kernel
+def _best_column(
+    i: int, vectors: Array, forms: Array, offsets: Array, lengths: Array, out: Array
+) -> None:
+    best = int64(0)
+    most = 0.0
+    for label in range(forms.shape[0]):
+        score = -offsets[label] * lengths[i]
+        for c in range(forms.shape[1]):
+            score += vectors[i, c] * forms[label, c]
+        if label == 0 or score > most:
+            best = int64(label)
+            most = score
+    out[i] = best
+
+
+@kernel
+def _pin(label: int, anchors: Array, labels: Array) -> None:
+    labels[anchors[label]] = label
 
 
 def _first_centres(sample: Sample, k: int, start: int, seed: int) -> np.ndarray:
@@ -136,18 +185,5 @@ def spread_rows(sample: Sample, k: int, rng: np.random.Generator) -> list[int]:
     return rows
 
 
-def _nearest(points: Array, centres: Array) -> Array:
-    xp, n = backend_of(points).xp, points.shape[0]
-    halves, step = xp.vecdot(centres, centres) / 2, max(1, SCORES_AT_ONCE // centres.shape[0])
-    pieces = (points[first : min(first + step, n), :] for first in range(0, n, step))
-    return xp.concat([xp.argmax(piece @ centres.T - halves, axis=1) for piece in pieces])
-
-
-def assign(points: Array, centres: Centres, dtype: object) -> Array:
-    """The cluster of each point."""
-    backend = backend_of(points)
-    nearest = _nearest(points, backend.asarray(centres.points, points.dtype))
-    labels = backend.xp.astype(nearest, dtype)
-    k = len(centres.anchors)
-    set_labels(k, backend.asarray(centres.anchors), backend.arange(k, dtype), labels)
-    return labels
+def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    return np.argmax(points @ centres.T - np.vecdot(centres, centres) / 2, axis=1)

@@ -1,119 +1,178 @@
-"""Ever coarser versions of a graph, in which each vertex stands for a set of finer ones."""
+"""A connected graph and its contractions, each as the eigen-solver and the engine see it."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from ..backend import CPU, Array, Backend, Csr, backend_of, int64, kernel, to_host
-from ..graph.layout import Layout
-from ..graph.rows import group_sums, induced, positions, row_lengths, row_sums
-from ..graph.totals import Totals, totals
-from ..spectral.aggregation import aggregate
+from ..backend import CPU, Array, Backend, Csr, backend_of, kernel, report, to_host
+from ..graph.layout import RENUMBER_FROM, Layout
+from ..graph.rows import induced, row_sums
+from ..graph.totals import Totals
+from ..multilevel import Level, Partition, fixed_point
+from ..multilevel.cycle import Refiner
+from ..spectral.aggregation import aggregates
 from ..spectral.problem import Problem
+from .crumbs import FEWEST_VERTICES
 
-FORGETFUL = 0.5
+HOST_VERTICES, HOST_ENTRIES = 20_000, 1_000_000
+"""A level this small is embedded and refined on the host, where a launch costs less."""
+LEAST_DEGREE = 2.0**20
+"""In fixed point, the edges of a vertex of lower degree are scaled up to reach it. Rounding would
+otherwise make them all equal."""
+TIGHT = 0.3
+"""Aggregation leaves a set alone if its conductance is under this share of the level's mean."""
+FAST_MIXING = 0.5
 """Regularised by this share of the mean degree, even a walk on a mesh needs no multigrid."""
 ROUNDING = 1e-8
 """A degree that exceeds its row's sum by less than this share does so by rounding alone."""
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
+class WalkLevel:
     """A connected graph whose degrees also count the edges inside its vertices."""
 
-    matrix: Csr
-    degree: Array
-    keys: Array
-    counts: Array
+    level: Level
+    """In fixed point, with the degrees as vertex weights."""
+    unit: float
+    """The graph's weight that a 1 in fixed point stands for. It is a power of two."""
+    sizes: Array
     """How many of the graph's own vertices each one here stands for."""
-    ends: Array
-    """How many ends of the graph's own edges those have."""
     geometric: bool
+    seed: int
+    exact: tuple[Csr, Array] | None = None
+    """On the finest level, the rows and degrees as they were before rounding."""
+    finer: "tuple[WalkLevel, Array] | None" = None
+    """The level that this one was contracted from, and the vertex here of each one there."""
 
     @staticmethod
-    def of(layout: Layout, seed: int) -> "Level":
-        backend, keys = layout.backend, Problem.of(layout, seed=seed).keys
-        ends = backend.xp.astype(row_lengths(layout.matrix), backend.xp.float64)
-        ones = backend.constant(layout.n, 1.0)
-        return Level(layout.matrix, layout.degree, keys, ones, ends, layout.geometric)
+    def of(matrix: Csr, degree: Array, geometric: bool, seed: int) -> "WalkLevel":
+        if (home := backend_of(degree)) is not CPU and _fits_host(matrix):
+            matrix, degree = Csr(*(CPU.adopt(a, home) for a in matrix)), to_host(degree)
+        ones = backend_of(degree).constant(matrix.n_rows, 1.0)
+        return WalkLevel(*_in_fixed_point(matrix, degree), ones, geometric, seed, (matrix, degree))
 
     @property
     def n(self) -> int:
-        return self.matrix.n_rows
+        return self.level.n
 
     @property
     def backend(self) -> Backend:
-        return backend_of(self.degree)
+        return self.level.backend
 
-    def problem(self, regularization: float = 0.0) -> Problem:
-        """The walk's eigenproblem, with ``regularization`` added to the graph's own degrees."""
-        if not regularization:
-            shift = self.backend.constant(self.n, 0.0)
-            return Problem(self.matrix, self.degree, shift, self.keys, True, self.geometric)
-        xp, shift = self.backend.xp, self.counts * regularization
-        local = self.geometric and bool(xp.sum(shift) < FORGETFUL * xp.sum(self.degree))
-        return Problem(self.matrix, self.degree + shift, shift, self.keys, False, local)
+    @cached_property
+    def mean_degree(self) -> float:
+        """Of the graph's own vertices."""
+        return self.level.total_weight * self.unit / float(self.backend.xp.sum(self.sizes))
 
-    def totals(self, labels: Array, k: int) -> Totals:
-        return totals(self.matrix, self.degree, labels, k)
+    @cached_property
+    def walk(self) -> Problem:
+        """The eigenproblem of the plain walk."""
+        if self.exact:
+            return self._problem(*self.exact)
+        matrix = self.level.matrix._replace(weights=self.level.matrix.weights * self.unit)
+        return self._problem(matrix, self.level.vertex_weight * self.unit)
 
-    def within(self, mask: Array) -> "Level":
+    def _problem(self, matrix: Csr, degree: Array) -> Problem:
+        ids = self.backend.arange(self.n, matrix.indices.dtype)
+        multigrid = self.geometric or self.n < RENUMBER_FROM
+        return Problem.of(Layout(matrix, degree, ids, multigrid), seed=self.seed)
+
+    def regularized(self, tau: float) -> Problem:
+        """The eigenproblem with ``tau`` added to each of the graph's own degrees."""
+        if not tau:
+            return self.walk
+        shift, local = (
+            self.sizes * tau,
+            self.walk.geometric and tau < FAST_MIXING * self.mean_degree,
+        )
+        mass = self.walk.mass + shift
+        return replace(self.walk, mass=mass, shift=shift, singular=False, geometric=local)
+
+    def parts(self, labels: Array, k: int) -> Partition:
+        """Labels from any backend, as a partition of this level."""
+        here, index = (
+            self.backend.adopt(labels, backend_of(labels)),
+            self.level.matrix.indices.dtype,
+        )
+        return Partition(self.level, self.backend.xp.astype(here, index, copy=False), k)
+
+    def part_sizes(self, parts: Partition) -> np.ndarray:
+        """How many of the graph's own vertices each part has."""
+        return to_host(self.level.sum_by_label(self.sizes, parts.labels, parts.k))
+
+    def totals(self, parts: Partition) -> Totals:
+        """In fixed point."""
+        cuts = self.level.sum_by_label(parts.leaving, parts.labels, parts.k)
+        return Totals(self.part_sizes(parts), to_host(parts.loads) * 1.0, to_host(cuts) * 1.0)
+
+    def within(self, mask: Array) -> "WalkLevel":
         """The subgraph on a connected set, whose degrees no longer count the edges that leave."""
-        xp = self.backend.xp
-        rows = xp.astype(xp.nonzero(mask)[0], self.matrix.indices.dtype)
-        inside = xp.maximum(self.degree - row_sums(self.matrix), 0.0)
-        inside = xp.where(inside > ROUNDING * self.degree, inside, 0.0)
-        inside, keys, counts, ends = (
-            xp.take(values, rows) for values in (inside, self.keys, self.counts, self.ends)
-        )
-        matrix = induced(self.matrix, rows)
-        degree = row_sums(matrix) + inside if rows.shape[0] > 1 else xp.take(self.degree, rows)
-        return Level(matrix, degree, keys, counts, ends, self.geometric)
+        xp, whole, degree = self.backend.xp, self.walk.matrix, self.walk.mass
+        rows = xp.astype(xp.nonzero(mask)[0], whole.indices.dtype)
+        inside = degree - row_sums(whole)
+        inside = xp.take(xp.where(inside > ROUNDING * degree, inside, 0.0), rows)
+        matrix = induced(whole, rows)
+        degree = row_sums(matrix) + inside if rows.shape[0] > 1 else xp.take(degree, rows)
+        inner = WalkLevel.of(matrix, degree, self.geometric, self.seed)
+        return replace(inner, sizes=inner.backend.adopt(xp.take(self.sizes, rows), self.backend))
 
-    def coarser(
-        self, labels: Array | None = None, alone: Array | None = None
-    ) -> tuple["Level", Array]:
-        """The next level, and the vertex there of each one here.
+    def contracted(self, labels: Array, k: int) -> "WalkLevel":
+        """The level whose vertex c stands for the vertices with label c."""
+        level, xp = self.level.contracted(labels, k), self.backend.xp
+        level = level.on(CPU) if _fits_host(level.matrix) else level
+        sizes = xp.astype(self.level.sum_by_label(self.sizes, labels, k), xp.float64)
+        sizes = level.backend.adopt(sizes, self.backend)
+        return replace(self, level=level, sizes=sizes, exact=None, finer=(self, labels))
 
-        Unequal labels stay apart, and the vertices of the mask ``alone`` merge with none.
-        """
-        backend, ties = self.backend, None
-        if labels is not None:
-            ties = backend.empty(self.matrix.n_entries, backend.xp.float64)
-            _inner_weights(self.n, *self.matrix, labels, ties)
-        alone = backend.zeros(self.n, backend.xp.bool) if alone is None else alone
-        step = aggregate(self.problem(), alone, ties)
-        coarse = step.coarse
-        matrix = coarse.matrix._replace(weights=_rounded(coarse.matrix.weights))
-        counts, ends = (group_sums(step.groups, values) for values in (self.counts, self.ends))
-        level = Level(matrix, _rounded(coarse.mass), coarse.keys, counts, ends, self.geometric)
-        return level, step.labels
+    def aggregated(self, most: int, stalled: float) -> "WalkLevel":
+        """Contracted by multigrid's aggregation, which keeps the low eigenvectors, until it has at
+        most so many vertices, or until a level would keep the share ``stalled`` of the edges."""
+        if self.n <= most:
+            return self
+        report("Coarsening")
+        problem = self._problem(self.level.matrix, self.level.vertex_weight)
+        usual = self.level.edge_weight * problem.matrix.n_entries / self.level.total_weight
+        tight = (problem.leak < TIGHT * usual) & (self.sizes >= FEWEST_VERTICES)
+        labels, leaders = aggregates(problem, tight)
+        coarse = self.contracted(labels, leaders.shape[0])
+        shrinks = coarse.level.matrix.n_entries <= stalled * self.level.matrix.n_entries
+        return self if not shrinks else coarse.aggregated(most, stalled)
 
-    def canonical(self) -> tuple["Level", np.ndarray]:
-        """This level on the host in an order that no backend has a say in, and each row's place."""
-        matrix = Csr(*(CPU.adopt(array, self.backend) for array in self.matrix))
-        order = np.argsort(to_host(self.keys)).astype(matrix.indices.dtype)
-        indptr, indices, weights = induced(matrix, order)
-        # A symmetric matrix is its own transpose, whose rows come out in ascending order.
-        entries = CPU.group(indices, self.n)[1]
-        rows = np.repeat(np.arange(self.n, dtype=indices.dtype), np.diff(indptr))
-        matrix = Csr(
-            indptr, rows[entries], weights if CPU.is_constant(weights) else weights[entries]
-        )
-        vectors = self.degree, self.keys, self.counts, self.ends
-        degree, keys, counts, ends = (CPU.adopt(v, self.backend)[order] for v in vectors)
-        return Level(matrix, degree, keys, counts, ends, self.geometric), positions(order, self.n)
+    def lifted(self, parts: Partition, target: "WalkLevel", refine: Refiner) -> Partition:
+        """A partition of this level, projected to a finer one and refined on each on the way."""
+        if self is target or self.finer is None:
+            return parts
+        finer, parents = self.finer
+        return finer.lifted(refine(parts.projected(finer.level, parents)), target, refine)
+
+
+def _fits_host(matrix: Csr) -> bool:
+    return matrix.n_rows <= HOST_VERTICES and matrix.n_entries <= HOST_ENTRIES
+
+
+def _in_fixed_point(matrix: Csr, degree: Array) -> tuple[Level, float]:
+    """The level of these rows and degrees, and the weight that its 1 stands for."""
+    backend, weights = backend_of(degree), matrix.weights
+    xp, whole = backend.xp, fixed_point(degree)
+    scale = 2.0 ** round(math.log2(float(xp.max(whole)) / float(xp.max(degree))))
+    if backend.is_constant(weights):
+        weights = xp.broadcast_to(xp.ceil(weights[:1] * scale), weights.shape)
+    elif float(xp.min(whole)) < LEAST_DEGREE:
+        weights = backend.empty(matrix.n_entries, xp.float64)
+        _scale_edges(matrix.n_rows, *matrix, degree, scale, weights)
+        weights = xp.ceil(weights)
+        whole = xp.maximum(whole, row_sums(matrix._replace(weights=weights)))
+    else:
+        weights = xp.ceil(weights * scale)
+    return Level(matrix._replace(weights=weights), whole), 1 / scale
 
 
 @kernel
-def _inner_weights(
-    i: int, indptr: Array, indices: Array, weights: Array, labels: Array, out: Array
+def _scale_edges(
+    i: int, indptr: Array, indices: Array, weights: Array, degree: Array, scale: float, out: Array
 ) -> None:
     for p in range(indptr[i], indptr[i + 1]):
-        out[p] = weights[p] * int64(labels[indices[p]] == labels[i])
-
-
-def _rounded(sums: Array) -> Array:
-    """Sums cut to 30 bits, which leaves no trace of the order that a backend added them in."""
-    scaled = sums * (2.0**23 + 1)
-    return scaled - (scaled - sums)
+        lighter = min(degree[i], degree[indices[p]])
+        out[p] = max(weights[p] * scale, weights[p] / lighter * LEAST_DEGREE)

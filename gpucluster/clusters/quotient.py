@@ -1,77 +1,138 @@
-"""A few sets of vertices as a small dense graph, in which sets are merged whole."""
+"""The quotient graph of a partition, on the host, in which parts are merged whole."""
+
+import heapq
+from itertools import pairwise
 
 import numpy as np
 
-from ..backend import Array, Csr, backend_of, to_host
-from ..graph.rows import dense
-from .levels import Level
+from ..backend import Array, backend_of, group_sums, to_host
+from ..multilevel import Partition
+from .crumbs import LEAKY, least_size
+from .levels import WalkLevel
 
-TREE_DEGREE, CORE_DEGREE = 2.0, 3.2
-"""The mean number of neighbours in a tree, and the least in a graph that trees stand out from."""
-NEARLY = 1.1
-"""A set with up to this many times a tree's edges is taken for one."""
+CANCELLED = 1e-6
+"""A difference under this share of its terms has lost too many digits, and is summed afresh."""
 
 
 class Quotient:
-    """The quotient graph of a labelling, on the host. Merging renumbers the sets from 0."""
+    """A set has the number of its part, and is ``alive`` until it is merged into another."""
 
-    def __init__(self, level: Level, labels: Array, count: int) -> None:
-        backend, on_host = level.backend, to_host(labels)
-        self.weights = dense(backend.contract(level.matrix, labels, backend.group(labels, count)))
-        self.sizes, self.volumes, self.ends = (
-            np.bincount(on_host, to_host(values), count)
-            for values in (level.counts, level.degree, level.ends)
-        )
-        self.table = np.arange(count)
-        """The set that each of the original labels is in now."""
+    def __init__(self, walk: WalkLevel, parts: Partition) -> None:
+        backend, self._parts = walk.backend, parts
+        groups = backend.group(parts.labels, parts.k)
+        rows = backend.contract(walk.walk.matrix, parts.labels, groups)
+        indptr, indices, weights = (to_host(array).tolist() for array in rows)
+        self._ties = [
+            dict(zip(indices[start:end], weights[start:end], strict=True))
+            for start, end in pairwise(indptr)
+        ]
+        self._owner = np.arange(parts.k)
+        self.first_vertices = backend.xp.take(groups[1], groups[0][:-1])
+        self.sizes = walk.part_sizes(parts)
+        self.volumes = to_host(group_sums(groups, walk.walk.mass))
+        self.cuts = np.array([sum(row.values(), 0.0) for row in self._ties])
+        self.count, self._volume = parts.k, float(self.volumes.sum())
 
-    def __len__(self) -> int:
-        return len(self.sizes)
+    @property
+    def alive(self) -> np.ndarray:
+        """The numbers of the sets that are left."""
+        return np.flatnonzero(self._owner == np.arange(len(self._owner)))
 
     @property
     def conductances(self) -> np.ndarray:
-        """The share of each set's volume that leaves it."""
-        return self.weights.sum(axis=1) / self.volumes
+        """For each set that is alive, the share of its volume that leaves it."""
+        return self.cuts[self.alive] / self.volumes[self.alive]
 
     @property
-    def trees(self) -> np.ndarray:
-        """Which sets are trees, in a graph that has many more edges than a tree."""
-        has_core = self.ends.sum() >= CORE_DEGREE * self.sizes.sum()
-        return has_core & (self.ends <= NEARLY * TREE_DEGREE * self.sizes)
+    def table(self) -> np.ndarray:
+        """For each part, the place among those alive of the set that holds it."""
+        owner = self._owner
+        while np.any(owner != (further := owner[owner])):
+            owner = further
+        return np.searchsorted(self.alive, owner)
 
-    def as_level(self) -> Level:
-        """A copy with a vertex for each set."""
-        rows, columns = np.nonzero(self.weights)
-        indptr = np.searchsorted(rows, np.arange(len(self) + 1)).astype(np.int32)
-        matrix = Csr(indptr, columns.astype(np.int32), self.weights[rows, columns])
-        keys = np.arange(len(self), dtype=np.uint64) << np.uint64(32)
-        return Level(matrix, self.volumes.copy(), keys, self.sizes.copy(), self.ends.copy(), True)
+    def partition(self) -> Partition:
+        """The sets that are left, on the level that was given."""
+        return Partition(self._parts.level, relabelled(self._parts.labels, self.table), self.count)
 
     def leakiest(self) -> int:
         """The set of the highest conductance."""
-        return _first_largest(self.conductances)
+        return int(self.alive[np.argmax(self.conductances.astype(np.float32))])
 
-    def absorb(self, a: int) -> None:
-        """Merge set ``a`` into the set that it has most weight to."""
-        b, weights = _first_largest(self.weights[a]), self.weights
-        b = b if b != a else (a + 1) % len(self)  # its weights have underflowed
-        weights[b] += weights[a]
-        weights[:, b] += weights[:, a]
-        weights[b, b] = 0
-        kept = np.arange(len(self)) != a
-        for values in (self.sizes, self.volumes, self.ends):
-            values[b] += values[a]
-        self.weights = weights[kept][:, kept]
-        self.sizes, self.volumes, self.ends = self.sizes[kept], self.volumes[kept], self.ends[kept]
-        self.table = (np.cumsum(kept) - 1)[np.where(self.table == a, b, self.table)]
+    def absorb(self, a: int, resolution: float = 0.0) -> int:
+        """Merge set a into the neighbour b with most  w(a, b) − resolution · vol(a) · vol(b) /
+        vol(V),  and return b."""
+        row, price = self._ties[a], resolution * self.volumes[a] / self._volume
+        worth = np.array(list(row.values())) - price * self.volumes[list(row)]
+        b = list(row)[int(np.argmax(worth >= worth.max() - 1e-9 * abs(worth.max())))]
+        for c, weight in row.items():
+            del self._ties[c][a]
+            if c != b:
+                self._ties[b][c] = self._ties[c][b] = self._ties[b].get(c, 0.0) + weight
+        self._ties[a], self._owner[a], self.count = {}, b, self.count - 1
+        self.sizes[b] += self.sizes[a]
+        self.volumes[b] += self.volumes[a]
+        rest = self.cuts[b] + self.cuts[a] - 2 * row[b]
+        self.cuts[b] = rest if rest > CANCELLED * row[b] else sum(self._ties[b].values())
+        return b
+
+
+def merged(walk: WalkLevel, parts: Partition, k: int, *, smallest_first: bool) -> Partition:
+    """k clusters, by merging one part at a time into a neighbour.
+
+    Either the part of least volume goes where that leaves the modularity highest, or the part of
+    highest conductance goes where it has most weight to.
+    """
+    sets = Quotient(walk, parts)
+
+    def entry(a: int) -> tuple[float, int]:
+        rank = sets.volumes[a] if smallest_first else -sets.cuts[a] / sets.volumes[a]
+        return float(rank), a
+
+    heap = sorted(map(entry, range(parts.k)))
+    latest = {each[1]: each for each in heap}
+    while sets.count > k:
+        if latest.get((first := heapq.heappop(heap))[1]) is first:
+            b = sets.absorb(latest.pop(first[1])[1], resolution=float(smallest_first))
+            latest[b] = entry(b)
+            heapq.heappush(heap, latest[b])
+    return sets.partition()
+
+
+def without_crumbs(walk: WalkLevel, parts: Partition, fewest: int) -> Partition:
+    """Crumbs that would have a low eigenvalue of their own join a neighbour, while more than
+    ``fewest`` parts are left."""
+    sums = walk.totals(parts)
+    least = least_size(sums.sizes, None)
+    crumbs = np.flatnonzero((sums.sizes < least) & (sums.cuts < LEAKY * sums.volumes))
+    if len(crumbs) == 0:
+        return parts
+    sets = Quotient(walk, parts)
+    for crumb in crumbs[: parts.k - fewest].tolist():
+        if sets.sizes[crumb] < least:
+            sets.absorb(crumb)
+    return sets.partition()
+
+
+def connected_clusters(walk: WalkLevel, parts: Partition) -> Partition:
+    """Each cluster keeps its largest connected piece. The others join what they have most weight
+    to, the smallest first."""
+    pieces = parts.connected()
+    if pieces.k == parts.k:
+        return parts
+    sets = Quotient(walk, pieces)
+    order = np.argsort(sets.sizes, stable=True)
+    cluster = to_host(walk.backend.xp.take(parts.labels, sets.first_vertices))
+    largest = np.empty(parts.k, np.int64)
+    largest[cluster[order]] = order
+    for piece in order[largest[cluster[order]] != order].tolist():
+        sets.absorb(piece)
+    return Partition(
+        parts.level, relabelled(pieces.labels, cluster[sets.alive][sets.table]), parts.k
+    )
 
 
 def relabelled(labels: Array, table: np.ndarray) -> Array:
     """``table[labels]``, on the backend of the labels."""
     backend = backend_of(labels)
     return backend.xp.take(backend.asarray(table, labels.dtype), labels)
-
-
-def _first_largest(values: np.ndarray) -> int:
-    """Like argmax, but values that differ only by rounding are equal."""
-    return int(np.argmax(values >= values.max() * (1 - 1e-9)))

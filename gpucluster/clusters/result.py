@@ -11,7 +11,7 @@ from ..graph import Graph
 from ..graph.result import ResultWithCrossing
 from ..graph.totals import Totals, totals
 from ..text import printable
-from .count import Eigengap
+from .eigengap import Eigengap
 
 LISTED = 20
 """The most clusters that the summary gives a line each."""

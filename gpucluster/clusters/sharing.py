@@ -5,14 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .survey import STRONGEST, Split, strength
+from .survey import BEYOND_CHANCE, STRONGEST, Split, strength
 
 if TYPE_CHECKING:
-    from .connected import Connected
-
-BEYOND_CHANCE = 4
-"""A split this strong is clear whatever the other pieces are like. A weaker one may be chance, of
-which many small pieces give plenty, so it is compared with their eigenvalues too."""
+    from .component import Component
 
 
 class Stage(NamedTuple):
@@ -24,8 +20,12 @@ class Stage(NamedTuple):
     """The highest conductance of any of the clusters."""
 
 
-def stages(pieces: Sequence["Connected"]) -> Iterator[Stage]:
-    """Ever finer clusterings that are clear or stand out, from a cluster for each piece on."""
+def stages(pieces: Sequence["Component"]) -> Iterator[Stage]:
+    """Ever finer clusterings that are clear or stand out, from a cluster for each piece on.
+
+    Many small pieces give plenty of weak splits by chance, so a weak one is also compared with the
+    other pieces' eigenvalues.
+    """
     counts, alone = [1] * len(pieces), len(pieces) == 1
     yield Stage(counts.copy(), 0 if alone else STRONGEST, 0.0)
     steps: list[tuple[bool, float, int, Split]] = []
@@ -54,7 +54,7 @@ def stages(pieces: Sequence["Connected"]) -> Iterator[Stage]:
             yield Stage(counts.copy(), evidence, worst)
 
 
-def shares(pieces: Sequence["Connected"], k: int) -> list[int]:
+def shares(pieces: Sequence["Component"], k: int) -> list[int]:
     """Each piece's clusters: first its clear ones, then one for each of its μ among the lowest."""
     if len(pieces) == 1:
         return [k]
@@ -70,16 +70,13 @@ def shares(pieces: Sequence["Connected"], k: int) -> list[int]:
                 stage.shares[p], excess = stage.shares[p] - back, excess - back
             return stage.shares
         base = stage.shares
-    # Which embedding a piece uses depends on its share, so the shares are worked out twice.
-    return _by_eigenvalues(pieces, base, _by_eigenvalues(pieces, base, base, k), k)
+    return _by_eigenvalues(pieces, base, k)
 
 
-def _by_eigenvalues(
-    pieces: Sequence["Connected"], base: list[int], expected: list[int], k: int
-) -> list[int]:
+def _by_eigenvalues(pieces: Sequence["Component"], base: list[int], k: int) -> list[int]:
     spectra, left = [], k - sum(base)
-    for piece, taken, share in zip(pieces, base, expected, strict=True):
-        values, room = piece.next_values(taken, share), min(left, piece.room - taken)
+    for piece, taken in zip(pieces, base, strict=True):
+        values, room = piece.next_values(taken), min(left, piece.room - taken)
         # Values that were not solved for are taken to go on rising evenly.
         step = (values if len(values) else piece.plain.spectrum)[-1] / max(len(values), 1)
         spectra.append(np.r_[values, step * np.arange(len(values) + 1, room + 1)][:room])

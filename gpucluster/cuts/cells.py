@@ -18,7 +18,7 @@ def cells(layout: Layout, vectors: Array, seed: int) -> Array:
     xp = backend.xp
     rows = xp.take(layout.position, backend.asarray(rng.integers(layout.n, size=SAMPLE)))
     points, degree = (to_host(xp.take(a, rows, axis=0)) for a in (vectors, layout.degree))
-    sample = Sample(to_host(rows), directions(points.astype(np.float64))[0], degree)
+    sample = Sample(to_host(rows), directions(points.astype(np.float64)), degree)
     centres = backend.asarray(sample.points[spread_rows(sample, CELLS, rng)])
     cell = backend.empty(layout.n, xp.uint8)
     _nearest(layout.n, vectors, centres, cell)

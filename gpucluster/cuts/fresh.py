@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from ..backend import Array, concurrently
-from ..clusters.dangling import is_ragged
-from ..clusters.levels import Level as Aggregated
 from ..graph.layout import Layout
+from .aggregated import Level as Aggregated
+from .aggregated import is_ragged
 from .balance import Balance
 from .refinement.levels import Level
 from .refinement.multilevel import fresh_side

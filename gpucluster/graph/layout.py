@@ -109,7 +109,7 @@ def plain_layout(graph: Graph, *, geometric: bool = False) -> Layout:
 def fast_layout(graph: Graph) -> Layout:
     """The graph's rows, renumbered so that neighbours lie close, where that pays."""
     n, matrix = graph.n_vertices, graph.adjacency
-    geometric = n < RENUMBER_FROM or _is_geometric(matrix)
+    geometric = n < RENUMBER_FROM or is_geometric(matrix)
     pays = n >= RENUMBER_FROM and (geometric or matrix.n_entries < SHORT_ROWS * n)
     if not (pays and matrix.n_entries) or _is_lattice(matrix):
         return plain_layout(graph, geometric=geometric)
@@ -169,7 +169,7 @@ def _wander(t: int, indptr: Array, indices: Array, out: Array) -> None:
     out[t, 1] = indptr[i + 1] - indptr[i]
 
 
-def _is_geometric(matrix: Csr) -> bool:
+def is_geometric(matrix: Csr) -> bool:
     """Whether walkers from one vertex still meet after a few steps. It only steers the speed."""
     if matrix.n_entries == 0:
         return False

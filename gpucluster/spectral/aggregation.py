@@ -171,10 +171,10 @@ def _tree_root(i: int, pointer: Array, keys: Array, out: Array) -> None:
         out[i] = top
 
 
-def _pointers(problem: Problem, weights: Array, protected: Array) -> Array:
+def _pointers(problem: Problem, protected: Array) -> Array:
     """The neighbour that each vertex follows, or itself."""
     backend, n, pieces = problem.backend, problem.n, Pieces.of(problem.matrix.indptr)
-    xp, (indptr, indices, _) = backend.xp, problem.matrix
+    xp, (indptr, indices, weights) = backend.xp, problem.matrix
     inverse = xp.where(protected, -xp.inf, problem.inverse_diagonal(xp.float64))
     found = backend.empty(pieces.count, indptr.dtype), backend.empty((pieces.count, 2), xp.float64)
     _strongest_in_piece(
@@ -187,18 +187,22 @@ def _pointers(problem: Problem, weights: Array, protected: Array) -> Array:
     return pointers
 
 
-def aggregate(problem: Problem, protected: Array, ties: Array | None = None) -> Aggregation:
-    """Merge each tree of strongest-neighbour pointers. Protected vertices stay alone.
+def aggregates(problem: Problem, protected: Array) -> tuple[Array, Array]:
+    """Each vertex's tree of strongest-neighbour pointers, and the trees' roots.
 
-    ``ties`` stand in for the weights when neighbours are chosen. No vertex follows a tie of 0.
+    Protected vertices stay alone.
     """
-    backend, n, matrix = problem.backend, problem.n, problem.matrix
-    xp, index = backend.xp, matrix.indices.dtype
-    ties = matrix.weights if ties is None else ties
-    pointer, roots = _pointers(problem, ties, protected), backend.empty(n, index)
-    _tree_root(n, pointer, problem.keys, roots)
+    backend, n, index = problem.backend, problem.n, problem.matrix.indices.dtype
+    xp, roots = backend.xp, backend.empty(n, index)
+    _tree_root(n, _pointers(problem, protected), problem.keys, roots)
     leaders = xp.astype(xp.nonzero(roots == backend.arange(n, index))[0], index)
-    labels = xp.take(positions(leaders, n), roots)
+    return xp.take(positions(leaders, n), roots), leaders
+
+
+def aggregate(problem: Problem, protected: Array) -> Aggregation:
+    """The next level, with a vertex for each of the :func:`aggregates`."""
+    backend, matrix, xp = problem.backend, problem.matrix, problem.backend.xp
+    labels, leaders = aggregates(problem, protected)
     groups = backend.group(labels, leaders.shape[0])
     merged = backend.contract(matrix, labels, groups)
     sizes = xp.minimum(groups[0][1:] - groups[0][:-1], 7)

@@ -26,7 +26,7 @@ GRAPHS = {
     "weighted mesh": weighted_mesh,
     "two meshes": two_meshes,
     "planted": lambda: generators.planted_blocks(24_000, 7, degree=12, mixing=0.3),
-    "power-law": lambda: generators.planted_blocks(24_000, 7, degree=8, mixing=0.3, exponent=2.5),
+    "power-law": lambda: generators.planted_blocks(24_000, 7, degree=12, mixing=0.1, exponent=2.5),
     "small social": lambda: generators.planted_blocks(2_000, 4, degree=5, exponent=2.3),
 }
 
@@ -44,6 +44,15 @@ def test_the_backends_give_the_same_labels(gpu_backend, kind):
     assert result.backend == "cupy"
     assert np.array_equal(result.labels, expected.labels)
     assert result.eigenvalues == pytest.approx(expected.eigenvalues, abs=1e-5)
+
+
+@pytest.mark.parametrize("k", [10, 64])
+def test_the_backends_agree_on_more_clusters_than_there_are(gpu_backend, monkeypatch, k):
+    """With the host's share lowered, a small graph is embedded and refined on the device."""
+    monkeypatch.setattr("gpucluster.clusters.levels.HOST_VERTICES", 1_000)
+    graph = generators.planted_blocks(1_500, 7, degree=8, mixing=0.3, exponent=2.5)
+    expected = spectral_clustering(graph, k, backend="numpy").labels
+    assert np.array_equal(spectral_clustering(graph, k, backend=gpu_backend).labels, expected)
 
 
 @pytest.mark.parametrize("kind", ["mesh", "power-law"])

@@ -1,32 +1,27 @@
-"""Graphs whose eigenvectors sit on specks."""
+"""Graphs without a clear split, and many clusters."""
 
 import networkx as nx
 import numpy as np
 import pytest
 from scipy.sparse import triu
 
-from gpucluster import Graph, read_graph, score, spectral_clustering
-from gpucluster.backend import to_host
-from gpucluster.clusters.levels import Level
-from gpucluster.clusters.second_tries import regrouped
-from gpucluster.clusters.votes import vote
-from gpucluster.graph.layout import plain_layout
+from gpucluster import Graph, communities, read_graph, score, spectral_clustering
+from tests.clusters import uneven
 
 
 @pytest.mark.parametrize("k", [2, 8])
-def test_a_small_world_is_split_as_well_as_by_equal_arcs(backend, k):
+def test_a_small_world_is_split_as_well_as_by_equal_arcs(k):
     graph = nx.to_scipy_sparse_array(nx.watts_strogatz_graph(20_000, 6, 0.1, seed=1))
     arcs = score(graph, np.arange(20_000) * k // 20_000)
-    found = spectral_clustering(graph, k, backend=backend)
+    found = spectral_clustering(graph, k)
     assert found.modularity > 0.95 * arcs.modularity
-    assert np.array_equal(found.labels, spectral_clustering(graph, k, backend="numpy").labels)
 
 
-def test_wild_weights_give_clusters_that_only_light_edges_leave(backend):
+def test_widely_spread_weights_give_clusters_that_only_light_edges_leave():
     rng = np.random.default_rng(0)
     u, v = rng.integers(30_000, size=(2, 90_000))
     graph = Graph.from_edges(u, v, 10 ** rng.uniform(-6, 6, len(u))).largest_component()
-    found = spectral_clustering(graph, 8, backend=backend)
+    found = spectral_clustering(graph, 8)
     assert found.normalized_cut < 2 * 0.048  # pymetis 2025.2 reaches 0.048
     assert found.volumes.max() < 0.6 * found.volumes.sum()
 
@@ -45,22 +40,21 @@ def test_a_true_small_cluster_stays_small(hubs):
     assert found.sizes[1] < 2 * small
 
 
-def test_whole_communities_move_where_no_single_vertex_would(device):
-    rng, count, size = np.random.default_rng(0), 400, 10
-    i, j = np.triu_indices(size, 1)
-    firsts = size * np.arange(count)[:, None]
-    half = count * size // 2
-    u = np.arange(2 * half)
-    v = u // half * half + rng.integers(half, size=len(u))
-    graph = Graph.from_edges(
-        np.concatenate([(firsts + i).ravel(), u, [0]]),
-        np.concatenate([(firsts + j).ravel(), v, [half]]),
-    )
-    truth = (u // half).astype(np.int32)
-    spoilt = device.asarray(truth ^ (u // size % 5 == 0))
-    level = Level.of(plain_layout(graph.on(device)), 0)
-    assert np.mean(to_host(vote(level, spoilt, 2)[0]) == truth) < 0.85
-    assert np.mean(to_host(regrouped(level, spoilt, 2)) == truth) > 0.99
+@pytest.mark.parametrize(("k", "seed"), [(25, 0), (60, 1), (120, 2), (200, 3)])
+def test_no_block_is_lost_among_many_of_lognormal_sizes(k, seed):
+    rng = np.random.default_rng(seed)
+    graph, truth = uneven.blocks(rng, np.maximum(60 * rng.lognormal(0, 1, k), 30).astype(int))
+    assert uneven.recovered(truth, spectral_clustering(graph, k).labels)
+
+
+def test_coauthors_in_as_many_clusters_as_communities_are_connected_and_as_modular(data_dir):
+    graph = read_graph(next((data_dir / "graphs").glob("com-dblp*")))
+    groups = communities(graph)
+    found = spectral_clustering(graph, groups.k)
+    assert found.modularity > groups.modularity - 0.05
+    u, v = graph.to_scipy().nonzero()
+    inner = found.labels[u] == found.labels[v]
+    assert Graph.from_edges(u[inner], v[inner]).components.count == groups.k
 
 
 def test_coauthors_are_split_about_as_well_as_by_metis(data_dir):

@@ -7,10 +7,8 @@ by the vertices' keys, so the order of the rows plays no part.
 
 import numpy as np
 
-from ..backend import CPU, Array, helper, host_loop, int64, to_host
-from ..graph.boundary import leaving_weights
-from ..graph.totals import Totals, add_up
-from .levels import Level
+from ..backend import CPU, Array, helper, host_loop, int64, mix, to_host
+from ..multilevel import Partition
 
 PASSES = 12
 WORTHWHILE = 1e-3
@@ -71,16 +69,23 @@ def _pop_best(size: int, frontier: Array, gains: Array, order: Array, place: Arr
     return v
 
 
+@helper
+def _cost(cut: float, volume: float, pull: float, total: float) -> float:
+    """A cluster's term of  Ncut − pull · Q,  up to a constant."""
+    return cut / volume + pull * (cut + volume * (volume / total)) / total
+
+
 @host_loop
 def _search_from_each(
     seeds: Array,
     promising: float,
     daring: float,
+    pull: float,
+    total: float,
     indptr: Array,
     indices: Array,
     weights: Array,
     degree: Array,
-    keys: Array,
     labels: Array,
     volumes: Array,
     cuts: Array,
@@ -104,7 +109,7 @@ def _search_from_each(
             continue
         depth = daring * (to_a + to_b)
         cut_a, cut_b, volume_a, volume_b = cuts[a], cuts[b], volumes[a], volumes[b]
-        least = cut_a / volume_a + cut_b / volume_b
+        least = _cost(cut_a, volume_a, pull, total) + _cost(cut_b, volume_b, pull, total)
         frontier[0], gains[0], order[0] = seed, 0.0, 0
         size, count, kept, lost, handled = 1, 0, 0, 0.0, 0.0
         while 0 < size <= FRONTIER and count < min(kept + PATIENCE, moves.shape[0]):
@@ -122,7 +127,7 @@ def _search_from_each(
             count += 1
             if volume_a < floors[a] or volume_b < floors[b]:
                 break
-            value = cut_a / volume_a + cut_b / volume_b
+            value = _cost(cut_a, volume_a, pull, total) + _cost(cut_b, volume_b, pull, total)
             if value < least - ROUNDING * (least + handled / min(volume_a, volume_b)):
                 least, kept, lost = value, count, 0.0
                 cuts[a], cuts[b], volumes[a], volumes[b] = cut_a, cut_b, volume_a, volume_b
@@ -139,7 +144,7 @@ def _search_from_each(
                     stay, go, _ = _weights_to(u, own, a + b - own, indptr, indices, weights, labels)
                     q, size = int64(size), size + 1
                     frontier[q], place[u], gains[q] = u, q, go - stay
-                order[q] = (count << 40) + int64(keys[u] >> np.uint64(24))
+                order[q] = (count << 40) + int64(mix(u) >> np.uint64(24))
         for q in range(size):
             place[frontier[q]] = -2
         for q in range(count):
@@ -152,28 +157,36 @@ def _search_from_each(
                     changed[indices[p]] = True
 
 
-def search(
-    level: Level, labels: Array, k: int, floors: np.ndarray | None = None
-) -> tuple[Array, Totals]:
-    """Better labels and their totals. No move takes a cluster under its volume in ``floors``."""
-    backend = level.backend
-    leaving = leaving_weights(level.matrix, labels)
-    sums = add_up(labels, k, level.degree, leaving)
-    seeds = to_host(backend.xp.nonzero(leaving > 0)[0])
-    *graph, keys = (CPU.adopt(a, backend) for a in (*level.matrix, level.degree, level.keys))
+def localized_fm(start: Partition, pull: float, seed: int) -> Partition:
+    """The same k clusters, with  Ncut − pull · Q  no higher."""
+    level, backend = start.level, start.level.backend
+    seeds = np.flatnonzero(to_host(start.leaving))
     entries = len(seeds) * level.matrix.n_entries / level.n
     short = entries <= min(SHORT_BOUNDARY, level.n / 10)  # or a search could roam the whole graph
     effort = EXHAUSTIVE if short else BRISK if entries > LONG_BOUNDARY else THOROUGH
-    labels = to_host(labels).copy()
-    floors = SHRINK * sums.volumes if floors is None else floors
-    state = labels, sums.volumes, sums.cuts, floors, np.full(level.n, -2, np.int32)
-    room = 2 * FRONTIER + 1
+    cuts = to_host(level.sum_by_label(start.leaving, start.labels, start.k)) * 1.0
+    labels, volumes, host = to_host(start.labels).copy(), to_host(start.loads) * 1.0, level.on(CPU)
+    state = labels, volumes, cuts, SHRINK * volumes, np.full(level.n, -2, np.int32)
+    room, rng = 2 * FRONTIER + 1, np.random.default_rng(seed % 2**64)
     scratch = np.empty(room, np.int64), np.empty(room), *np.empty((2, room), np.int64)
     for _ in range(PASSES):
-        before, (tried, changed) = sums.normalized_cut, np.zeros((2, level.n), bool)
-        seeds = seeds[np.argsort(keys[seeds])]
-        _search_from_each(seeds, *effort, *graph, keys, *state, tried, changed, *scratch)
-        if sums.normalized_cut >= before * (1 - WORTHWHILE):
+        before, marks = (
+            np.sum(_cost(cuts, volumes, pull, level.total_weight)),
+            np.zeros((2, level.n), bool),
+        )
+        graph = (*host.matrix, host.vertex_weight)
+        _search_from_each(
+            rng.permutation(seeds),
+            *effort,
+            pull,
+            level.total_weight,
+            *graph,
+            *state,
+            *marks,
+            *scratch,
+        )
+        gain = before - np.sum(_cost(cuts, volumes, pull, level.total_weight))
+        if gain <= WORTHWHILE * np.sum(cuts / volumes):
             break
-        seeds = np.flatnonzero(changed)
-    return backend.asarray(labels), sums._replace(sizes=np.bincount(labels, minlength=k))
+        seeds = np.flatnonzero(marks[1])
+    return Partition(level, backend.asarray(labels), start.k)

@@ -1,0 +1,153 @@
+"""k clusters of a connected graph that has no clear split: the best of a fixed set of candidates.
+
+1. k-means on the plain walk's eigenvectors. It suits meshes, roads and neighbour graphs.
+2. Any that the caller brings, such as the k sets of lowest conductance that it has seen.
+3. k-means with τ added to every degree (Zhang and Rohe, 2018). In a social graph the plain
+   eigenvectors sit on whiskers, and τ lifts those.
+4. Communities by the Louvain method, merged to k.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from ..backend import report
+from ..graph.totals import Totals
+from ..multilevel import Partition
+from ..spectral.settings import Settings
+from .embedding import MOST_VECTORS, Embedding, embed
+from .kmeans import kmeans
+from .levels import WalkLevel
+from .louvain import louvain
+from .quotient import connected_clusters, merged, without_crumbs
+from .refinement import cautious_modularity, cycle, merit, propagate, refine, tighten
+
+BASE, BASE_PER_CLUSTER = 6_000, 100
+"""A geometric graph is aggregated to this many vertices, or as many a cluster, before all else."""
+BASE_STALLS, COARSE_STALLS = 0.7, 0.98
+"""The share of the edges kept at which aggregation ends, for the base and for the coarse level. A
+social graph soon keeps most, and further aggregates would straddle its communities."""
+WIDE = 32
+"""More eigenvectors are solved on a coarse level, whose vertices are small communities."""
+RESOLUTION_PER_VECTOR = 4
+"""Such communities are at least about as many as their resolution."""
+COARSE, COARSE_PER_VECTOR = 600, 8
+"""The most vertices on the coarse level: this many, or so many for each eigenvector."""
+REGULARIZATION = 0.25
+"""τ, as a share of the mean degree."""
+NEAR_BOUND = 0.1
+"""No further candidate is tried once the modularity is within this of its bound, 1 − 1/k."""
+
+
+@dataclass(frozen=True)
+class Options:
+    regularization: float | None
+    """In the graph's units, or None for automatic."""
+    min_size: int | None
+    settings: Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    parts: Partition
+    embedding: Embedding
+    """The one that the labels came from, or else the plain walk's."""
+
+
+class Portfolio:
+    """It keeps the embeddings and communities that it has found, for up to ``most`` clusters."""
+
+    def __init__(self, finest: WalkLevel, most: int, options: Options) -> None:
+        self.finest, self.most, self._options, self._seed = finest, most, options, finest.seed
+        size = max(BASE, BASE_PER_CLUSTER * most)
+        self.base = finest.aggregated(size, BASE_STALLS) if finest.geometric else finest
+        """The level on which candidates are compared."""
+        given = options.regularization
+        self.tau = REGULARIZATION * finest.mean_degree if given is None else given
+        self._communities: dict[float, Partition] = {}
+        self._coarse: dict[int, WalkLevel] = {}
+        self._solved: dict[tuple[int, float, bool], Embedding] = {}
+
+    def embedding(self, count: int, tau: float = 0.0, *, coarse: bool = False) -> Embedding:
+        """Eigenvectors of the base or, if they are many or ``coarse``, of a coarse level."""
+        coarse |= count > WIDE
+        if count > MOST_VECTORS and self._options.regularization is None:
+            count = WIDE  # too few to cluster by, so they serve only as evidence
+        key = count, tau, coarse and self.base.n > max(COARSE, COARSE_PER_VECTOR * count)
+        if key not in self._solved:
+            walk = self._coarse_level(count) if key[2] else self.base
+            self._solved[key] = embed(walk, count, tau, self._options.settings)
+        return self._solved[key]
+
+    def _coarse_level(self, count: int) -> WalkLevel:
+        if count not in self._coarse:
+            groups = self._at_least(2 * count, RESOLUTION_PER_VECTOR * count)
+            groups = without_crumbs(self.base, groups, 2 * count)
+            most = max(COARSE, COARSE_PER_VECTOR * count)
+            walk = self.base.contracted(groups.labels, groups.k)
+            self._coarse[count] = walk.aggregated(most, COARSE_STALLS)
+        return self._coarse[count]
+
+    def _at_least(self, fewest: int, resolution: float) -> Partition:
+        """Communities of the base, with the resolution raised until they are so many."""
+        while resolution < 2.0**60:
+            if resolution not in self._communities:
+                self._communities[resolution] = louvain(self.base.level, resolution, self._seed)
+            if (found := self._communities[resolution]).k >= fewest:
+                return found
+            resolution *= max(2, fewest // found.k)
+        return Partition.singletons(self.base.level)
+
+    def best(self, k: int, others: Sequence[Found] = ()) -> Found:
+        """k connected clusters of the finest level. ``others`` are candidates on the base."""
+        tried: list[tuple[Found, Totals]] = []
+        for found in self._candidates(k, others):
+            tried.append((found, sums := self.base.totals(found.parts)))
+            # A gap shows k clusters. If they are uneven, halving noise would have more modularity.
+            if _shows(found.embedding, k) and sums.normalized_cut <= tried[0][1].normalized_cut:
+                return Found(self.lifted(found.parts), found.embedding)
+            if cautious_modularity(sums) >= 1 - 1 / k - NEAR_BOUND:
+                break
+        found = max((each for each, _ in tried), key=lambda each: self._merit(each.parts))
+        parts = max(found.parts, cycle(found.parts, self._seed), key=self._merit)
+        return Found(self.lifted(parts), found.embedding)
+
+    def lifted(self, parts: Partition) -> Partition:
+        """Clusters of the base as connected clusters of the finest level."""
+        parts = self.base.lifted(parts, self.finest, partial(refine, seed=self._seed))
+        return connected_clusters(self.finest, parts)
+
+    def _candidates(self, k: int, others: Sequence[Found]) -> Iterator[Found]:
+        if self._options.regularization is not None:
+            yield self._by_kmeans(k, self.tau)
+            return
+        plain = self.embedding(self.most)
+        if k <= len(plain.values):
+            yield self._by_kmeans(k, 0.0)
+            yield from others
+            yield self._by_kmeans(k, self.tau)
+        else:
+            small = self._at_least(k, RESOLUTION_PER_VECTOR * k)
+            yield Found(
+                propagate(merged(self.base, small, k, smallest_first=False), self._seed), plain
+            )
+        yield Found(self._by_communities(k), plain)
+
+    def _by_kmeans(self, k: int, tau: float) -> Found:
+        embedding = self.embedding(self.most, tau)
+        move = partial(tighten if _shows(embedding, k) else propagate, seed=self._seed)
+        report("Assigning")
+        parts = embedding.walk.lifted(move(kmeans(embedding, k)), self.base, move)
+        return Found(connected_clusters(self.base, parts), embedding)
+
+    def _by_communities(self, k: int) -> Partition:
+        parts = merged(self.base, self._at_least(k, 1.0), k, smallest_first=True)
+        return propagate(parts, self._seed)
+
+    def _merit(self, parts: Partition) -> float:
+        return merit(self.base.totals(parts), self.finest.level.edge_weight)
+
+
+def _shows(embedding: Embedding, k: int) -> bool:
+    """Whether there is a gap after k regularised eigenvalues. A plain one may be a whisker's."""
+    return embedding.regularization > 0 and embedding.has_gap(k)
