@@ -12,7 +12,7 @@ import numpy as np
 from ..backend import report, to_host
 from ..graph.totals import Totals
 from ..multilevel import LabelPropagation, Objective, Partition, small_clusters, v_cycle
-from .fm import localized_fm
+from ..multilevel.localized import localized_fm
 
 MODULARITY_POWER = 3
 HEAT, HOT_ROUNDS = 0.5, 16
@@ -24,6 +24,8 @@ MOST_GROWTH, LEAST_KEPT = 64.0, 0.5
 limit, a k above the true one would end in single vertices."""
 THIN, SHORT_ROWS = 0.2, 40
 """FM serves up to this share of cut weight and this mean row length. A search costs its square."""
+BAND_WIDTH, LEAST_BAND = 4, 200_000
+"""FM's band has about so many vertices for each cut edge, and at least so many entries."""
 CELLS = 16
 """A V-cycle contracts a graph to no fewer than this many vertices for each cluster."""
 
@@ -43,16 +45,11 @@ def merit(sums: Totals, edge_weight: float) -> float:
     return modularity**MODULARITY_POWER / normalized_cut if modularity > 0 else -normalized_cut
 
 
-def _leak_and_modularity(parts: Partition) -> tuple[float, float]:
-    """The share of the weight that lies between clusters, and the modularity or else 0."""
-    volume = parts.level.total_weight
-    leak, shares = 2 * parts.cut / volume, to_host(parts.loads) / volume
-    return leak, max(1 - leak - float(shares @ shares), 0.0)
-
-
 def resolution(parts: Partition) -> float:
     """That at which modularity has the same gradient as the objective, for similar volumes."""
-    leak, modularity = _leak_and_modularity(parts)
+    volume = parts.level.total_weight
+    leak, shares = 2 * parts.cut / volume, to_host(parts.loads) / volume
+    modularity = max(1 - leak - float(shares @ shares), 0.0)
     pull = MODULARITY_POWER + modularity * parts.k / 2
     return leak * pull / (leak * MODULARITY_POWER + modularity) if leak else 0.0
 
@@ -70,15 +67,12 @@ def propagate(start: Partition, seed: int) -> Partition:
 def refine(start: Partition, seed: int) -> Partition:
     """Moves that also get past a loss: FM where the boundaries are thin, and else annealing."""
     report("Refining")
-    level = start.level
-    if 2 * start.cut < THIN * level.total_weight and level.matrix.n_entries <= SHORT_ROWS * level.n:
-        leak, modularity = _leak_and_modularity(start)
-        return localized_fm(
-            propagate(start, seed),
-            MODULARITY_POWER * leak * start.k / max(modularity, leak, 1e-9),
-            seed,
-        )
-    return _propagate(start, seed, resolution(start), HOT_ROUNDS)
+    level, row = start.level, start.level.matrix.n_entries / start.level.n
+    if 2 * start.cut >= THIN * level.total_weight or row > SHORT_ROWS:
+        return _propagate(start, seed, resolution(start), HOT_ROUNDS)
+    band = max(BAND_WIDTH * row * start.cut / level.edge_weight, LEAST_BAND)
+    congestion, floors = resolution(start) / level.total_weight, LEAST_KEPT * to_host(start.loads)
+    return localized_fm(propagate(start, seed), congestion, floors, band, seed)
 
 
 def cycle(start: Partition, seed: int) -> Partition:

@@ -20,6 +20,8 @@ FIXED = 2**62
 """The lock of a vertex that never moves."""
 CUT, VOLUME_A, VOLUME_B, LOAD_B = range(4)
 """The running sums."""
+CONGESTION, EVEN = range(4, 6)
+"""Two more that may follow them. The cost then also has  congestion · (b's load − even)²."""
 EPOCH, PASS, KNOWN = range(2, 5)
 """The counters, after each side's highest bucket. ``KNOWN`` counts the gains of this epoch."""
 
@@ -134,7 +136,9 @@ def fm_search(
             queued[n_queued] = i
             n_queued += 1
     cut, volume_a, volume_b, held = sums[CUT], sums[VOLUME_A], sums[VOLUME_B], sums[LOAD_B]
-    best = violation(held, low, high), _cut_cost(cut, volume_a, volume_b, 0.0)
+    congestion, even = (sums[CONGESTION], sums[EVEN]) if sums.shape[0] > EVEN else (0.0, 0.0)
+    crowding = congestion * (held - even) ** 2
+    best = violation(held, low, high), _cut_cost(cut, volume_a, volume_b, 0.0) + crowding
     doubt, spare = 0.0, reserve[1]
     while n_moved - kept < patience and cut - sums[CUT] < deepest:
         i, cost, change = -1, (np.inf, np.inf), 0.0
@@ -153,6 +157,7 @@ def fm_search(
                     cut - gain[j], volume_a - sign * size, volume_b + sign * size, error
                 )
                 over = violation(held + sign * load[j], low, high)
+                phi += congestion * (held + sign * load[j] - even) ** 2
                 if phi < np.inf and (over < cost[0] or (over == cost[0] and phi < cost[1])):
                     i, cost, change = j, (over, phi), sign * size
         if i < 0:

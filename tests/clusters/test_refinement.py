@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpucluster import Graph, as_graph, generators, score
-from gpucluster.clusters.fm import localized_fm
 from gpucluster.clusters.levels import WalkLevel
 from gpucluster.clusters.quotient import Quotient, connected_clusters
 from gpucluster.clusters.refinement import cycle, propagate, refine
+from gpucluster.multilevel.localized import localized_fm
 
 
 def spoilt(graph, labels):
@@ -20,7 +20,12 @@ def spoilt(graph, labels):
 def test_fm_straightens_a_jagged_boundary(kernel_mode):
     x, y = np.divmod(np.arange(300), 10)
     _, jagged = spoilt(generators.grid(30, 10), x + y % 3 > 14)
-    assert np.ptp(localized_fm(jagged, 0.0, 0).labels.reshape(30, 10), axis=1).max() == 0
+    assert (
+        np.ptp(
+            localized_fm(jagged, 0.0, jagged.loads / 2, 1e9, 0).labels.reshape(30, 10), axis=1
+        ).max()
+        == 0
+    )
 
 
 def test_a_fragment_joins_the_cluster_around_it():
@@ -68,8 +73,12 @@ def test_no_cluster_is_emptied_and_merged_sets_keep_their_measures(seed, k, orde
     walk, start = spoilt(graph, rng.permutation(np.arange(16) % k))
     for refiner in (propagate, refine):
         assert set(refiner(start, seed).labels) == set(range(k))
-    searched = walk.totals(localized_fm(start, 0.0, seed))
-    assert searched.sizes.all() and searched.normalized_cut <= walk.totals(start).normalized_cut
+    congestion = rng.choice([0, 1, 5]) / walk.level.total_weight
+    searched = localized_fm(start, congestion, start.loads / 2, 1e9, seed)
+    after, before = (
+        p.cut + congestion * np.sum((1.0 * p.loads) ** 2) / 2 for p in (searched, start)
+    )
+    assert np.all(searched.loads >= start.loads / 2) and after <= before * (1 + 1e-12)
 
     sets = Quotient(walk, start)
     sets.absorb(sets.leakiest())
