@@ -43,11 +43,17 @@ def hierarchy(
     graph.require_edges()
 
     def job(moved: Graph) -> Hierarchy:
-        leaves, groups = _finest_groups(louvain(finest_level(moved), 1.0, seed), seed)
+        level = finest_level(moved)
+        leaves, groups = _finest_groups(louvain(level, 1.0, seed), seed)
         report("Merging")
         linkage, joined = paris(groups.on(CPU))
         home, count = moved.home, groups.level.n
-        between = home.contract(moved.adjacency, leaves, home.group(leaves, count))
+        if home.is_constant(level.matrix.weights):  # then fixed point has lost nothing
+            between = groups.level.matrix
+            unit = float(moved.adjacency.weights[0]) / level.edge_weight
+            between = between._replace(weights=between.weights * unit)
+        else:
+            between = home.contract(moved.adjacency, leaves, home.group(leaves, count))
         return Hierarchy(
             graph=graph,
             leaves=graph.deliver(leaves),
