@@ -50,7 +50,7 @@ class Layout:
 
     @property
     def known_local(self) -> bool:
-        """Whether it is geometric by the probe. A small graph is only taken to be."""
+        """Whether it is geometric, and too large for the cache."""
         return self.geometric and self.n >= RENUMBER_FROM
 
     @cached_property
@@ -109,7 +109,7 @@ def plain_layout(graph: Graph, *, geometric: bool = False) -> Layout:
 def fast_layout(graph: Graph) -> Layout:
     """The graph's rows, renumbered so that neighbours lie close, where that pays."""
     n, matrix = graph.n_vertices, graph.adjacency
-    geometric = n < RENUMBER_FROM or is_geometric(matrix)
+    geometric = is_geometric(matrix)
     pays = n >= RENUMBER_FROM and (geometric or matrix.n_entries < SHORT_ROWS * n)
     if not (pays and matrix.n_entries) or _is_lattice(matrix):
         return plain_layout(graph, geometric=geometric)
@@ -171,8 +171,8 @@ def _wander(t: int, indptr: Array, indices: Array, out: Array) -> None:
 
 def is_geometric(matrix: Csr) -> bool:
     """Whether walkers from one vertex still meet after a few steps. It only steers the speed."""
-    if matrix.n_entries == 0:
-        return False
+    if matrix.n_entries == 0 or matrix.n_rows < PROBE_EXCESS * PROBE_STEPS:
+        return False  # walkers that stay within their steps' reach would fill too much of it
     backend = backend_of(matrix.indptr)
     out = backend.empty((PROBE_STARTS * PROBE_WALKERS, 2), backend.xp.int64)
     _wander(out.shape[0], matrix.indptr, matrix.indices, out)

@@ -8,15 +8,15 @@ from ..backend import to_host
 from ..errors import InputError
 from ..graph import Graph
 from ..graph.arrays import as_array
-from ..graph.layout import RENUMBER_FROM, fast_layout
+from ..graph.layout import fast_layout
 from ..spectral.eigen import fix_signs
 from ..spectral.problem import Problem
 from ..spectral.settings import Settings
 from ..spectral.solve import solve
 
-TOL = 0.5
+DRAWING_TOL = 0.5
 """The eye needs only rough eigenvectors."""
-MOST_VECTORS, MOST_ENTRIES = 15, 7_000_000
+MOST_VECTORS, MOST_COORDINATES = 15, 7_000_000
 """Limits on the vectors that are projected to show clusters, and on vertices × vectors."""
 HUDDLED = 0.1
 """An axis shows ranks if the middle four fifths of its values span under this share of it."""
@@ -64,7 +64,7 @@ def spectral_places(graph: Graph, clusters: np.ndarray | None = None, tau: float
     labels = to_host(graph.components.labels)
     main = to_host(graph.components.largest)
     k = 0 if clusters is None else len(np.unique(clusters[main]))
-    count = min(k - 1, MOST_VECTORS, MOST_ENTRIES // graph.n_vertices)
+    count = min(k - 1, MOST_VECTORS, MOST_COORDINATES // graph.n_vertices)
     vectors = _eigenvectors(graph.largest_component(), max(count, 2), tau)
     if clusters is not None and vectors.shape[1] > 2:
         axis = f"projection of {vectors.shape[1]} eigenvectors"
@@ -87,10 +87,10 @@ def _eigenvectors(graph: Graph, count: int, tau: float) -> np.ndarray:
     def job(moved: Graph) -> np.ndarray:
         layout = fast_layout(moved)
         problem = Problem.of(layout, seed=0, regularization=tau / graph.unit)
-        mesh = layout.geometric and not tau and layout.n >= RENUMBER_FROM
+        mesh = layout.geometric and not tau
         first = int(not problem.singular)
         wanted = min((2 if mesh else count) + first, problem.n_modes)
-        modes = solve(problem, wanted, Settings(), tol=TOL, spare=1, polish=False).modes
+        modes = solve(problem, wanted, Settings(), tol=DRAWING_TOL, spare=1, polish=False).modes
         vectors = to_host(layout.restore(fix_signs(modes.vectors, layout.ids))).astype(np.float64)
         # Dividing by the vector of one sign undoes the regularised walk's decay at the fringe.
         return vectors[:, 1:] / (np.abs(vectors[:, :1]) + 1e-12) if first else vectors

@@ -26,7 +26,7 @@ from ..graph.rows import induced, positions, row_lengths
 from .laplacian import ROWS_AHEAD
 from .problem import Problem
 
-JITTER = 0.5
+STRENGTH_JITTER = 0.5
 """Strengths are varied at random by this share. It breaks ties, and the long chains that smooth
 weights would make. More would let weak edges win."""
 WEAK = 0.19
@@ -112,7 +112,7 @@ def _strongest_in_piece(
     for p in range(start, end):
         j = int64(indices[p])
         draw = ((keys[i] ^ keys[j]) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(12)
-        strength = (inverse[i] + inverse[j]) * weights[p] * (int64(draw) + 2**52 / JITTER)
+        strength = (inverse[i] + inverse[j]) * weights[p] * (int64(draw) + 2**52 / STRENGTH_JITTER)
         best = p if strength > most else best
         heaviest = max(heaviest, weights[p])
         most = strength if strength > most else most  # not max: −∞ times a weight of 0 is NaN
