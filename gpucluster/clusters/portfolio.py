@@ -33,7 +33,7 @@ RESOLUTION_PER_VECTOR = 4
 """Such communities are at least about as many as their resolution."""
 COARSE, COARSE_PER_VECTOR = 600, 8
 """The most vertices on the coarse level: this many, or so many for each eigenvector."""
-REGULARIZATION = 0.25
+REGULARIZATION = 0.1
 """τ, as a share of the mean degree."""
 NEAR_BOUND = 0.1
 """No further candidate is tried once the modularity is within this of its bound, 1 − 1/k."""

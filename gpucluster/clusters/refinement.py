@@ -15,7 +15,7 @@ from ..multilevel import LabelPropagation, Objective, Partition, small_clusters,
 from ..multilevel.localized import localized_fm
 
 MODULARITY_POWER = 3
-HEAT, HOT_ROUNDS = 0.5, 16
+HEAT, HOT_ROUNDS = 0.5, 10
 """The noise of annealing starts at this, and falls to 0 in so many rounds."""
 COLD_ROUNDS, LEAST_GAIN = 12, 1e-3
 """Rounds without noise, which end once one gains under this share of the cut."""
@@ -24,7 +24,7 @@ MOST_GROWTH, LEAST_KEPT = 64.0, 0.5
 limit, a k above the true one would end in single vertices."""
 THIN, SHORT_ROWS = 0.2, 40
 """FM serves up to this share of cut weight and this mean row length. A search costs its square."""
-BAND_WIDTH, LEAST_BAND = 4, 200_000
+BAND_WIDTH, LEAST_BAND = 8, 200_000
 """FM's band has about so many vertices for each cut edge, and at least so many entries."""
 CELLS = 16
 """A V-cycle contracts a graph to no fewer than this many vertices for each cluster."""
@@ -65,14 +65,15 @@ def propagate(start: Partition, seed: int) -> Partition:
 
 
 def refine(start: Partition, seed: int) -> Partition:
-    """Moves that also get past a loss: FM where the boundaries are thin, and else annealing."""
+    """Moves that also get past a loss: simulated annealing, and then FM on thin boundaries."""
     report("Refining")
+    found = _propagate(start, seed, resolution(start), HOT_ROUNDS)
     level, row = start.level, start.level.matrix.n_entries / start.level.n
     if 2 * start.cut >= THIN * level.total_weight or row > SHORT_ROWS:
-        return _propagate(start, seed, resolution(start), HOT_ROUNDS)
+        return found
     band = max(BAND_WIDTH * row * start.cut / level.edge_weight, LEAST_BAND)
     congestion, floors = resolution(start) / level.total_weight, LEAST_KEPT * to_host(start.loads)
-    return localized_fm(propagate(start, seed), congestion, floors, band, seed)
+    return localized_fm(found, congestion, floors, band, seed)
 
 
 def cycle(start: Partition, seed: int) -> Partition:
