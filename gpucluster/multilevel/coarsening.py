@@ -1,6 +1,7 @@
 """Clusters to contract, by size-constrained label propagation (Meyerhenke et al., 2014)."""
 
 from ..backend import Array, int64, kernel
+from ..graph.rows import row_lengths
 from .objectives import Objective
 from .partition import Partition
 from .propagation import LabelPropagation
@@ -25,6 +26,8 @@ def small_clusters(partition: Partition, heaviest: float, seed: int) -> Partitio
     objective = Objective(
         congestion=EVENNESS * level.edge_weight / mean**2,
         caps=level.backend.constant(level.n, cap),
+        # Where rows are short, the few that can join a cluster at once overfill it but little.
+        strict=int(level.backend.xp.max(row_lengths(level.matrix))) * mean > cap,
         within=partition.labels if partition.k > 1 else None,
     )
     moves = LabelPropagation(Partition.singletons(level), objective, seed + level.n)

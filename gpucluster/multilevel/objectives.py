@@ -19,6 +19,8 @@ class Objective:
     congestion: float = 0.0
     caps: Array | None = None
     """The most that each part may weigh."""
+    strict: bool = True
+    """Whether the caps also hold against vertices that move at once, which takes longer."""
     onset: float = 0.0
     """The share of its cap from which a part's load has a cost."""
     floor: float = 0.0

@@ -84,8 +84,8 @@ class LabelPropagation:
         gain = backend.empty(n, xp.int64)
         progress = self._progress = backend.zeros(2 * COUNTERS, xp.int64)
         self._reported = np.zeros(2, np.int64)
-        capped = objective.caps is not None
-        caps = objective.caps if capped else weight[:0]
+        caps = weight[:0] if objective.caps is None else objective.caps
+        capped = objective.caps is not None and objective.strict
         within = labels[:0] if objective.within is None else objective.within
         asked = backend.zeros(k if capped or damped else 0, xp.int64)
         granted = backend.zeros(k if capped else 0, xp.int64)
