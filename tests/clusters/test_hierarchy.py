@@ -55,6 +55,25 @@ def test_scipy_cuts_the_linkage_into_the_same_clusters(seed, n, decades):
     assert tree.at(1).modularity >= communities(matrix, seed=seed).modularity - 1e-9
 
 
+@pytest.mark.parametrize("hubs", [1, 2])
+def test_hubs_take_their_many_neighbours_in_batches_at_true_heights(monkeypatch, hubs):
+    monkeypatch.setattr("gpucluster.clusters.paris.LONG_ROW", 20)
+    weights = np.zeros((300, 300))
+    weights[:hubs, hubs:] = 1
+    weights[np.arange(2, 300, 2), np.arange(3, 300, 2)] = np.random.default_rng(0).uniform(
+        2, 9, 149
+    )
+    weights += weights.T
+    linkage, joined = paris(Partition.whole(finest_level(gpucluster.as_graph(weights))))
+    assert joined == 299 and scipy_tree.is_valid_linkage(linkage)
+    members = [[i] for i in range(300)]
+    for a, b, height, _ in linkage:
+        a, b = members[int(a)], members[int(b)]
+        distance = weights[a].sum() * weights[b].sum() / weights[a][:, b].sum() / weights.sum()
+        assert height == pytest.approx(distance, rel=0.06)
+        members.append(a + b)
+
+
 GRAPHS = {
     "mesh": lambda: generators.mesh(12_000),
     "star": lambda: Graph.from_edges(np.zeros(30_000, int), np.arange(1, 30_001)),
