@@ -1,4 +1,4 @@
-"""The last resorts that keep a partition's promises: no part empty, and none over its cap."""
+"""The last resorts that make a partition feasible: no part empty, and none over its cap."""
 
 import heapq
 
@@ -7,18 +7,20 @@ import numpy as np
 from ..backend import CPU, Array, host_loop, to_host
 from ..multilevel import Partition
 from ..multilevel.objectives import overload
-from ..multilevel.rebalance import rebalanced
+from ..multilevel.rebalance import add_room, first_fit, rebalanced, room_tree
 
-STAY, EMPTIEST, FULLEST = range(3)
-"""Where a heavy vertex goes: to its own part if it fits there, or to that part with room."""
+STAY, WORST_FIT, FIRST_FIT = range(3)
+"""The rules tried in turn. A heavy vertex stays in its part if it fits there, or goes to the part
+with the most room, or to the first part with enough."""
 
 
-def keeps_promises(partition: Partition, caps: np.ndarray) -> bool:
+def is_feasible(partition: Partition, caps: np.ndarray) -> bool:
+    """Whether no part is empty, and none is over its cap."""
     return bool(to_host(partition.loads).all()) and not overload(partition, caps)
 
 
 def packed(start: Partition, caps: np.ndarray) -> Partition | None:
-    """A partition near this one that keeps the promises, or None if none is found.
+    """A feasible partition near this one, or None if none is found.
 
     Vertices heavier than a part's slack are packed first, as in bin packing, by falling weight.
     The light ones can then always be evicted to some part with room.
@@ -27,27 +29,22 @@ def packed(start: Partition, caps: np.ndarray) -> Partition | None:
     weight = host.level.vertex_weight
     heavy = np.flatnonzero(weight > (caps.sum() - weight.sum()) / start.k)
     heavy = heavy[np.argsort(-weight[heavy], stable=True)]
-    for rule in (STAY, EMPTIEST, FULLEST):
+    for rule in (STAY, WORST_FIT, FIRST_FIT):
         labels = host.labels.copy()
-        _pack(heavy, weight, rule, labels, caps.copy())
+        _pack(heavy, weight, rule, labels, *room_tree(caps))
         found = _filled(rebalanced(Partition(host.level, labels, start.k), caps), caps)
-        if keeps_promises(found, caps):
+        if is_feasible(found, caps):
             return Partition(start.level, start.level.backend.adopt(found.labels, CPU), start.k)
     return None
 
 
 @host_loop
-def _pack(heavy: Array, weight: Array, rule: int, labels: Array, room: Array) -> None:
+def _pack(heavy: Array, weight: Array, rule: int, labels: Array, tree: Array, room: Array) -> None:
     for q in range(heavy.shape[0]):
         i = heavy[q]
         if rule != STAY or room[labels[i]] < weight[i]:
-            for part in range(room.shape[0]):
-                if rule == FULLEST and room[labels[i]] >= weight[i]:
-                    better = weight[i] <= room[part] < room[labels[i]]
-                else:
-                    better = room[part] > room[labels[i]]
-                labels[i] = part if better else labels[i]
-        room[labels[i]] -= weight[i]
+            labels[i] = first_fit(tree, min(weight[i], tree[1]) if rule == FIRST_FIT else tree[1])
+        add_room(tree, labels[i], -weight[i])
 
 
 def _filled(start: Partition, caps: np.ndarray) -> Partition:

@@ -14,7 +14,7 @@ from ..multilevel import Partition, finest_level
 from ..spectral.settings import Settings
 from .balance import Balance, fractions_of, vertex_weights
 from .deep import DeepPartitioner
-from .packing import keeps_promises, packed
+from .packing import is_feasible, packed
 from .result import Clustering
 
 CONNECTING_TRIES, CONNECTING_LOSS = 4, 0.01
@@ -96,16 +96,16 @@ def _weights_on(graph: Graph, given: Array | str) -> Array:
 def _balanced(search: DeepPartitioner) -> Partition:
     whole = Partition.whole(search.finest)
     found = search.best() if len(search.caps) > 1 else whole
-    if keeps_promises(found, search.caps):
+    if is_feasible(found, search.caps):
         return found
     if (repaired := packed(found, search.caps)) is None:
         raise InputError(
             f"No way was found to pack these vertex weights into {found.k:,} non-empty parts so "
-            "evenly: some vertices are heavy for the size of a part. Allow more imbalance, or ask "
-            "for fewer parts."
+            "evenly: the vertices are heavy for the slack that a part has. Allow more imbalance, "
+            "or ask for fewer parts."
         )
     refined = search.refine(repaired)
-    return refined if keeps_promises(refined, search.caps) else repaired
+    return refined if is_feasible(refined, search.caps) else repaired
 
 
 def _connected(search: DeepPartitioner, graph: Graph) -> Partition:
@@ -117,7 +117,7 @@ def _connected(search: DeepPartitioner, graph: Graph) -> Partition:
         loose = _balanced(search)
         found: list[Partition] = []
         # Connecting the parts roughens their boundaries, and refining may disconnect them again.
-        while len(found) < CONNECTING_TRIES and keeps_promises(loose, search.caps):
+        while len(found) < CONNECTING_TRIES and is_feasible(loose, search.caps):
             if (whole := contiguous(loose, search.caps, search.seed)) is None:
                 break
             found.append(whole)
@@ -126,7 +126,7 @@ def _connected(search: DeepPartitioner, graph: Graph) -> Partition:
             loose = search.refine(whole)
         if found:
             return min(found, key=search.cost)
-    cause = "it hangs together by few vertices, as a tree or a hub's leaves do"
+    cause = "a tree or a hub's leaves may allow none, and the search can miss tiny full parts"
     if count > 1:
         cause = f"it has {count:,} components, and a part cannot span two. Keep the largest"
     raise InputError(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..backend import CPU, Array, host_loop, int64
+from ..backend import CPU, Array, helper, host_loop, int64
 from .partition import Partition
 
 SWEEPS = 8
@@ -14,8 +14,9 @@ def rebalanced(start: Partition, caps: np.ndarray) -> Partition:
     Parts that no single move can bring within their caps stay over them.
     """
     host = start.on(CPU)
-    level, labels, room = host.level, host.labels.copy(), caps - host.loads
-    graph = (*level.matrix, level.vertex_weight, labels, room, np.zeros(start.k))
+    level, labels = host.level, host.labels.copy()
+    tree, room = room_tree(caps - host.loads)
+    graph = (*level.matrix, level.vertex_weight, labels, tree, room, np.zeros(start.k))
     for _ in range(SWEEPS):
         rows = np.flatnonzero(room[labels] < 0)
         loss = np.empty(len(rows))
@@ -25,6 +26,38 @@ def rebalanced(start: Partition, caps: np.ndarray) -> Partition:
     return Partition(start.level, start.level.backend.adopt(labels, CPU), start.k)
 
 
+def room_tree(room: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A tournament tree over the parts' room, and a view of its leaves, which hold that room.
+
+    Node p holds the greater of nodes 2p and 2p + 1, so node 1 holds the most room of all.
+    """
+    width = 1 << len(room).bit_length()
+    tree = np.full(2 * width, -np.inf)
+    leaves = tree[width : width + len(room)]
+    leaves[:] = room
+    while width := width // 2:
+        tree[width : 2 * width] = tree[2 * width : 4 * width].reshape(-1, 2).max(axis=1)
+    return tree, leaves
+
+
+@helper
+def add_room(tree: Array, part: int, weight: float) -> None:
+    node = tree.shape[0] // 2 + int64(part)
+    tree[node] += weight
+    while node > 1:
+        node //= 2
+        tree[node] = max(tree[2 * node], tree[2 * node + 1])
+
+
+@helper
+def first_fit(tree: Array, weight: float) -> int:
+    """The first part with room for this weight, which must be at most ``tree[1]``."""
+    node, width = int64(1), tree.shape[0] // 2
+    while node < width:
+        node = 2 * node + int64(tree[2 * node] < weight)
+    return node - width
+
+
 @host_loop
 def _evict(
     indptr: Array,
@@ -32,6 +65,7 @@ def _evict(
     weights: Array,
     weight: Array,
     labels: Array,
+    tree: Array,
     room: Array,
     ties: Array,
     rows: Array,
@@ -46,8 +80,7 @@ def _evict(
         if room[own] >= 0:
             continue
         if room[emptiest] < weight[i] or q == 0:
-            for part in range(room.shape[0]):
-                emptiest = part if room[part] > room[emptiest] else emptiest
+            emptiest = first_fit(tree, tree[1])
         for p in range(indptr[i], indptr[i + 1]):
             ties[labels[indices[p]]] += weights[p]
         target = emptiest
@@ -59,7 +92,8 @@ def _evict(
             loss[q] = (ties[own] - ties[target]) / min(weight[i], -room[own])
             if move:
                 labels[i], moves = target, moves + 1
-                room[own], room[target] = room[own] + weight[i], room[target] - weight[i]
+                add_room(tree, own, weight[i])
+                add_room(tree, target, -weight[i])
         for p in range(indptr[i], indptr[i + 1]):
             ties[labels[indices[p]]] = 0.0
     return moves

@@ -82,6 +82,34 @@ def test_heavy_vertices_are_packed_or_named():
         partition(path, 2, balance=[4, 4, 4, 0, 0])
 
 
+@pytest.mark.parametrize("unit", [10**9, 10**12])
+def test_huge_whole_weights_round_the_share_up_exactly(unit):
+    weights = np.full(600, unit)
+    weights[0] += 1  # so the share is 200 units and a third, and one part needs it rounded up
+    assert_balanced(partition(generators.grid(20, 30), 3, 0, weights), 3, 0, weights)
+    weights[0] += 1
+    with pytest.raises(InputError, match="No way was found to pack"):
+        partition(generators.grid(20, 30), 3, 0, weights)
+
+
+def test_fractions_that_add_up_exactly_allow_a_perfect_split():
+    weights = np.tile([0.5, 0.5, 0.5, 1.5], 6)
+    assert_balanced(partition(nx.path_graph(24), 12, 0, weights), 12, 0, weights)
+
+
+def test_extreme_shares_are_kept_or_named():
+    path = nx.path_graph(10)
+    assert partition(path, 2, 0, shares=[1e-300, 1e300]).sizes.tolist() == [1, 9]
+    with pytest.raises(InputError, match=r"Part 0 may weigh only .* lightest vertex weighs 0.5"):
+        partition(path, 2, balance=np.full(10, 0.5), shares=[1e-9, 1])
+
+
+def test_a_vertex_with_two_weights_is_refused():
+    weights = pytest.importorskip("pandas").Series([1, 1, 1, 2], [0, 1, 2, 2])
+    with pytest.raises(InputError, match="a vertex twice"):
+        partition(nx.path_graph(3), 2, balance=weights)
+
+
 @pytest.mark.parametrize(("name", "k"), [("mesh", 300), ("roads", 40), ("hubs", 16)])
 def test_connected_parts(name, k):
     graph = (generators.roads(8_000) if name == "roads" else GRAPHS[name]()).largest_component()
