@@ -21,7 +21,7 @@ BLOCK_VERTICES, BISECTION_TRIES = 12, 3
 """A block is bisected once each half would have so many vertices, and so many tries compete."""
 INNER_SLACK = 0.7
 """A block that is still to be split may use this share of its parts' slack."""
-HEAVIEST, LEAST_GROWTH = 0.05, 8
+HEAVIEST, LEAST_GROWTH = 0.2, 8
 """A coarse vertex weighs up to this share of a part, or so many vertices of the level below."""
 LEAST_WORK = 2_000_000
 """Work is in proportion to a graph's entries and vertices, which count as at least this many."""
