@@ -16,7 +16,7 @@ Seeds = Annotated[
 MaxVolume = Annotated[
     float | None,
     option(
-        "The most that its degrees may add up to. Default: the nearest clear cluster.", metavar="V"
+        "The most that its degrees may add up to. Default: the nearest good cluster.", metavar="V"
     ),
 ]
 

@@ -15,7 +15,7 @@ from .components import Ranking, by_volume, group_whole
 from .eigengap import Eigengap
 from .embedding import Embedding
 from .levels import WalkLevel
-from .portfolio import BASE, WIDE, Options
+from .portfolio import WIDE, Options
 from .result import Clustering
 from .sharing import shares, stages
 from .survey import CLEAR, STRONGEST
@@ -41,7 +41,7 @@ class Clusterer:
         given = [k for k in ks if k != "auto"]
         self._require_room(max(given, default=1))
         self._most = max(max(given, default=1) - self._count + 1, WIDE if "auto" in ks else 1)
-        self._connected: list[Component] = []
+        self._components: list[Component] = []
 
     def exactly(self, k: int, evidence: Eigengap | None = None) -> Clustering:
         if self._count >= k:
@@ -55,16 +55,13 @@ class Clusterer:
             found = piece.clusters(share)
             solved.append(found.embedding)
             if share > 1:
-                labels += spread(
-                    self._layout.backend.adopt(found.parts.labels, found.parts.level.backend),
-                    self._mask(rank),
-                    0,
-                )
+                own = self._layout.backend.adopt(found.parts.labels, found.parts.level.backend)
+                labels += spread(own, self._mask(rank), 0)
         return self._result(labels, k, solved, evidence)
 
     def _seen(self, evidence: Eigengap | None) -> list[Component]:
         """The components whose eigenvalues went into the evidence."""
-        return self._connected if evidence else []
+        return self._components if evidence else []
 
     def automatic(self, min_k: int | None, max_k: int | None) -> Clustering:
         """The finest clear level from ``min_k`` to ``max_k``, or else the best guess."""
@@ -131,12 +128,12 @@ class Clusterer:
         return self._layout.components.labels == int(self._ranking.numbers[rank])
 
     def _pieces(self) -> list[Component]:
-        for rank in range(len(self._connected), self._count):
+        for rank in range(len(self._components), self._count):
             part = self._layout.restricted(self._mask(rank))
-            geometric = part.n > BASE and is_geometric(part.matrix)
+            geometric = is_geometric(part.matrix)
             level = WalkLevel.of(part.matrix, part.degree, geometric, self._options.settings.seed)
-            self._connected.append(Component(level, self._most, self._options))
-        return self._connected
+            self._components.append(Component(level, self._most, self._options))
+        return self._components
 
     def _whole(self, clusters: np.ndarray) -> Array:
         """Labels that give the ranked components these clusters, and the others −1."""

@@ -47,9 +47,9 @@ def spectral_clustering(
             the number of components if that is more.
         min_size: the fewest vertices in a cluster. By default a set counts from 10 vertices, or a
             tenth of the largest set, and needs more in a long tail of tiny sets.
-        regularization: what to add to each degree, in the units of the weights. It keeps dangling
-            trees from using up the k, and harms meshes. ``"auto"`` adds it only where the plain
-            walk shows no clear clusters.
+        regularization: what to add to each degree, in the units of the weights. It keeps small sets
+            that hang on by a few edges from using up the k, and harms meshes. ``"auto"`` tries it,
+            beside other methods, only where the plain walk shows no clear clusters.
     """
     (clustering,) = spectral_clusterings(
         graph,

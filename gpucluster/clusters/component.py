@@ -20,12 +20,14 @@ from .sharing import shares
 from .survey import CLEAR, Split, Survey, survey
 
 BOTTLENECK = 0.35
-"""A graph whose μ₂ is above this has no set of low conductance."""
+"""From this conductance or μ on, a set is no bottleneck."""
 SPARE = 8
 """A look beyond k eigenvectors takes at least this many more."""
 LIKELY = 0.5
 """Exactly k sets before a gap in the eigenvalues are taken from this strength on."""
-JUMP, MESH, TIGHT = 1.5, 2, 10
+LAST_WHISKER = 2
+"""Uneven ones must also have a worst conductance that one more set would raise by this factor."""
+JUMP, MESH, COHESION = 1.5, 2, 10
 """Sets stand out if one more would raise the worst conductance by the first factor, and to the
 second times the next μ, as cutting a mesh does. And each but the largest must have a μ₂ of its own
 that is the third factor above its conductance."""
@@ -103,8 +105,8 @@ class Component:
             return False
         if split not in self._standing:
             smaller = np.argsort(split.sizes, stable=True)[:-1].tolist()
-            self._standing[split] = TIGHT * split.worst < 1 and all(
-                self._inner_gap(split, c) >= TIGHT * split.conductances[c] for c in smaller
+            self._standing[split] = COHESION * split.worst < 1 and all(
+                self._inner_gap(split, c) >= COHESION * split.conductances[c] for c in smaller
             )
         return self._standing[split]
 
@@ -130,10 +132,10 @@ class Component:
         if self.plain.values[-1 if self.finest.n == 1 else 1] > BOTTLENECK:
             return fewest
         splits = [split for count, split in self.survey.splits.items() if fewest <= count <= most]
+        if self.survey.long_tail or not splits:
+            return k
         # Weighted by the chance that two vertices are apart, or one small set would often win.
         apart = [1 - np.sum((split.sizes / split.sizes.sum()) ** 2) for split in splits]
-        if max(apart, default=0) < 0.3:
-            return k
         return splits[int(np.argmax([split.strength for split in splits] * np.array(apart)))].count
 
     def next_values(self, taken: int) -> np.ndarray:
@@ -147,24 +149,21 @@ class Component:
         """Exactly k connected clusters."""
         if k == 1:
             return Found(Partition.whole(self.finest.level), self.plain)
-        split = None if self._options.regularization else self._split_for(k)
-        if split is None:
-            others = [
-                s for s in [self.survey.splits.get(k)] if s and not self._options.regularization
-            ]
-            found = self._portfolio.best(k, [Found(s.partition, s.embedding) for s in others])
+        options, portfolio = self._options, self._portfolio
+        if options.regularization:
+            found = portfolio.best(k)
+        elif (split := self._split_for(k)) is None:
+            seen = self.survey.splits.get(k)
+            found = portfolio.best(k, [Found(seen.partition, seen.embedding)] if seen else [])
         elif split.count < k:
             found = self._divided(self._lifted(split), k)
         else:
-            found = Found(
-                self._merged(self._lifted(split), k),
-                split.embedding if split.walk is self._portfolio.base else self.plain,
-            )
-        if (least := self._options.min_size) is None:
+            embedding = split.embedding if split.walk is portfolio.base else self.plain
+            found = Found(self._merged(self._lifted(split), k), embedding)
+        if options.min_size is None:
             return found
-        return replace(
-            found, parts=large_enough(self.finest, found.parts, least, self._options.settings)
-        )
+        parts = large_enough(self.finest, found.parts, options.min_size, options.settings)
+        return replace(found, parts=parts)
 
     def _split_for(self, k: int) -> Split | None:
         """The split to return, merge or divide for k clusters, if the plain walk shows one."""
@@ -188,18 +187,18 @@ class Component:
         if split is None or not split.follows_gap or split.strength < LIKELY:
             return None
         # In a social graph, some whisker or other often leaks a little less than the next.
-        last = self._widest > k and (finer is None or finer.worst >= 2 * split.worst)
+        last = self._widest > k and (finer is None or finer.worst >= LAST_WHISKER * split.worst)
         return split if split.even or last else None
 
     def _lifted(self, split: Split) -> Partition:
         """The split's sets on the finest level."""
         report("Assigning")
         base, parts = self._portfolio.base, split.partition
-        if split.walk is base and split.count < split.parts.k:
-            parts = tighten(parts, base.seed)
-        if split.walk is not base:
+        if split.walk is not base:  # the excess graph, which has the finest level's vertices
             return connected_clusters(self.finest, self.finest.parts(parts.labels, parts.k))
-        return self._portfolio.lifted(parts)
+        return self._portfolio.lifted(
+            tighten(parts, base.seed) if split.count < split.parts.k else parts
+        )
 
     def _merged(self, parts: Partition, k: int) -> Partition:
         """The parts merged whole into k clusters."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..backend import CPU, Array, Backend, Csr, backend_of, kernel, report, to_host
-from ..graph.layout import RENUMBER_FROM, Layout
+from ..graph.layout import Layout
 from ..graph.rows import induced, row_sums
 from ..graph.totals import Totals
 from ..multilevel import Level, Partition, fixed_point
@@ -76,8 +76,7 @@ class WalkLevel:
 
     def _problem(self, matrix: Csr, degree: Array) -> Problem:
         ids = self.backend.arange(self.n, matrix.indices.dtype)
-        multigrid = self.geometric or self.n < RENUMBER_FROM
-        return Problem.of(Layout(matrix, degree, ids, multigrid), seed=self.seed)
+        return Problem.of(Layout(matrix, degree, ids, self.geometric), seed=self.seed)
 
     def regularized(self, tau: float) -> Problem:
         """The eigenproblem with ``tau`` added to each of the graph's own degrees."""
@@ -85,7 +84,7 @@ class WalkLevel:
             return self.walk
         shift, local = (
             self.sizes * tau,
-            self.walk.geometric and tau < FAST_MIXING * self.mean_degree,
+            self.geometric and tau < FAST_MIXING * self.mean_degree,
         )
         mass = self.walk.mass + shift
         return replace(self.walk, mass=mass, shift=shift, singular=False, geometric=local)

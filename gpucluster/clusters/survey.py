@@ -135,10 +135,8 @@ def survey(embedding: Embedding, walk: WalkLevel, min_size: int | None, *, whole
     for j in sorted(counts, reverse=True):
         parts, last = simplex_sets(embedding, j), whole and j == top
         sums = embedding.walk.totals(parts)
-        if (
-            not last
-            and np.min(sums.cuts / sums.volumes) > HOPELESS * values[min(j, len(values) - 1)]
-        ):
+        following = values[min(j, len(values) - 1)]
+        if not last and np.min(sums.cuts / sums.volumes) > HOPELESS * following:
             continue
         parts = embedding.walk.lifted(refine(parts), walk, refine)
         sets = Quotient(walk, parts)

@@ -10,8 +10,8 @@ from ..errors import ConvergenceError
 from ..graph.rows import group_sums
 from ..spectral.problem import Modes, Problem
 from ..spectral.solve import Solution
+from .evolution import Point, RationalChebyshev, SingleSteps, centred
 from .exact import TIE, Measured, exact_mixing
-from .flow import Leaping, Point, Stepping, centred
 from .starts import slow_starts
 
 LEAP = 2.0
@@ -43,10 +43,14 @@ def measured_mixing(
     while True:
         if length <= SHORTEST_LEAP or length < LEAP / gap:  # the core holds for long times only
             core, modes, kept = walk, solution.block, []
-        flow = Leaping(core, length) if length > SHORTEST_LEAP else Stepping(core, length / LEAP)
+        evolution = (
+            RationalChebyshev(core, length)
+            if length > SHORTEST_LEAP
+            else SingleSteps(core, length / LEAP)
+        )
         report("Choosing starts")
-        rows = slow_starts(core, modes, flow.blur, flow.width, length / 2)
-        points = _follow(core, flow, rows, epsilon, upper)
+        rows = slow_starts(core, modes, evolution.blur, evolution.width, length / 2)
+        points = _follow(core, evolution, rows, epsilon, upper)
         last = max(k for k, p in enumerate(points) if not k or p.distances.max() > epsilon + TIE)
         if last or points[1].steps == 1:
             break
@@ -100,14 +104,18 @@ def _between_clusters(walk: Problem, gap: float, epsilon: float, upper: int) -> 
 
 
 def _follow(
-    walk: Problem, flow: Leaping | Stepping, rows: list[int], epsilon: float, upper: int
+    walk: Problem,
+    evolution: RationalChebyshev | SingleSteps,
+    rows: list[int],
+    epsilon: float,
+    upper: int,
 ) -> list[Point]:
     backend, xp = walk.backend, walk.backend.xp
     at_start = backend.arange(walk.n, xp.int64)[:, None] == backend.asarray(np.array(rows))
     block = centred(walk, xp.astype(at_start, xp.float64) / walk.mass[:, None])
     shares = backend.to_host(xp.take(walk.mass, backend.asarray(np.array(rows)))) / walk.total_mass
     points = [Point(0, 1 - shares)]
-    for more in flow.follow(block):
+    for more in evolution.follow(block):
         points += more
         worst = float(points[-1].distances.max())
         if worst <= epsilon + TIE:

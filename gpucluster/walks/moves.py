@@ -29,7 +29,7 @@ PATIENCE = 25
 """A pass ends after this many moves without a better cluster, plus four times the square root of
 the cluster's size. More climbs out of deeper hollows."""
 MOST_PASSES = 6
-WORTHWHILE = 0.99
+LEAST_PROGRESS = 0.99
 """Another pass follows one that brought the conductance under this share of what it was."""
 
 LOWEST = BUCKETS
@@ -138,7 +138,7 @@ def improve(
             best, kept = cut / below, moves
     for k in range(kept, moves):
         flip(int64(log[k]), patch)
-    return best < WORTHWHILE * first
+    return best < LEAST_PROGRESS * first
 
 
 @helper

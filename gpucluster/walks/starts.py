@@ -9,7 +9,7 @@ from ..backend import Array, kernel, to_host
 from ..graph.rows import row_lengths
 from ..spectral.blocks import add_noise
 from ..spectral.problem import Modes, Problem
-from .flow import centred
+from .evolution import centred
 
 
 def slow_starts(
@@ -47,7 +47,7 @@ def _marked(walk: Problem, modes: Modes, steps: float) -> list[list[int]]:
 def _trapped(walk: Problem, blur: Callable[[Array], Array], width: int) -> list[list[int]]:
     """Rankings of the starts that a few eigenvectors miss.
 
-    Random signs survive blurring where a walk is held up, as in a dangling cluster or a dead end.
+    Random signs survive blurring where a walk is held up, as in a dead end or behind a bottleneck.
     Blurring the set of all such places then shows where it is held longest. And where nothing
     holds a walk up, it spreads slowest from among vertices of few neighbours.
     """

@@ -45,7 +45,9 @@ def centred(walk: Problem, block: Array) -> Array:
     return block
 
 
-class Stepping:
+class SingleSteps:
+    """The lazy walk applied once for each step. It suits walks that mix within a few hundred."""
+
     width = 16
 
     def __init__(self, walk: Problem, relaxation: float) -> None:
@@ -74,7 +76,7 @@ class Stepping:
             yield [Point(steps, one_norms(self._walk.mass, self._blocks[steps % 2]) / 2)]
 
 
-class Leaping:
+class RationalChebyshev:
     """P^t as a Chebyshev series in the resolvent, whose length does not depend on t (van den Eshof
     and Hochbruck, 2006). The same terms serve for every t up to the leap's length."""
 
