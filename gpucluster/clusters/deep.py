@@ -19,6 +19,8 @@ from ..multilevel.rebalance import rebalanced
 
 BLOCK_VERTICES, BISECTION_TRIES = 12, 3
 """A block is bisected once each half would have so many vertices, and so many tries compete."""
+COARSEST = 48
+"""Contraction ends at this many vertices."""
 INNER_SLACK = 0.7
 """A block that is still to be split may use this share of its parts' slack."""
 HEAVIEST, LEAST_GROWTH = 0.2, 8
@@ -52,27 +54,26 @@ class DeepPartitioner:
     seed: int
 
     def best(self) -> Partition:
-        """The best of a few runs that share the effort."""
+        """The best of a few runs that share the effort. A small graph forks from the start."""
         count = round(self.effort**0.5)
-        runs = [
-            replace(self, effort=self.effort / count, seed=self.seed + 7919 * run)
-            for run in range(count)
-        ]
-        return min((run.solve(Partition.whole(self.finest)) for run in runs), key=self.cost)
+        each = replace(self, effort=self.effort / count)
+        forks = int(np.clip(FORK_WORK * each._work // _size(self.finest), 1, MOST_FORKS // 2))
+        runs = (replace(each, seed=self.seed + 7919 * run) for run in range(count * forks))
+        return min((run.solve(Partition.whole(self.finest), forks) for run in runs), key=self.cost)
 
     def solve(self, start: Partition, forks: int = 1) -> Partition:
         """The blocks of the level of ``start``, which is one of ``forks`` runs on that level."""
 
         def coarsen(whole: Partition) -> Partition | None:
             level = whole.level
-            if level.n <= 4 * BLOCK_VERTICES or forks_at(level):
+            if level.n <= COARSEST or forks_at(level):
                 return None
             mean = level.total_weight / level.n
-            heaviest = max(HEAVIEST * self.shares.min(), LEAST_GROWTH * mean)
-            return small_clusters(whole, heaviest, self.seed)
+            heaviest = min(HEAVIEST * self.shares.min(), level.total_weight / COARSEST)
+            return small_clusters(whole, max(heaviest, LEAST_GROWTH * mean), self.seed)
 
         def forks_at(level: Level) -> bool:
-            size = 2 * forks * (level.matrix.n_entries + level.n)
+            size = 2 * forks * _size(level)
             affordable = forks < MOST_FORKS * self.effort and size <= FORK_WORK * self._work
             blocks = min(len(self.caps), level.n / BLOCK_VERTICES)
             return affordable and blocks <= FORKED_BLOCKS * self.effort and level is not start.level
@@ -110,7 +111,7 @@ class DeepPartitioner:
 
     @property
     def _work(self) -> float:
-        return self.effort * max(self.finest.matrix.n_entries + self.finest.n, LEAST_WORK)
+        return self.effort * max(_size(self.finest), LEAST_WORK)
 
     def _limits(self, partition: Partition) -> tuple[np.ndarray, np.ndarray]:
         """The least and the most that each block may weigh."""
@@ -152,6 +153,10 @@ class DeepPartitioner:
         if partition is given:
             return given
         return Partition(level, level.backend.adopt(partition.labels, CPU), given.k)
+
+
+def _size(level: Level) -> int:
+    return level.matrix.n_entries + level.n
 
 
 def _blocks(partition: Partition) -> tuple[np.ndarray, np.ndarray]:
