@@ -87,8 +87,7 @@ def _processor() -> str:
 
 
 def with_section(page: str, suite: str, text: str) -> str:
-    """The page with this suite's section replaced, or else added at the end."""
+    """The page with this suite's section replaced. A suite without one is for contributors."""
     start, end = f"<!-- {suite} -->", f"<!-- /{suite} -->"
     before, found, rest = page.partition(start)
-    after = rest.partition(end)[2] if found else "\n"
-    return f"{before.rstrip()}\n\n{start}\n{text}\n{end}{after}"
+    return f"{before}{start}\n{text}\n{end}{rest.partition(end)[2]}" if found else page

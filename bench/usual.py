@@ -16,6 +16,21 @@ def metis_bisection(matrix):
     return pymetis.part_graph(2, rows, vweights=degree.astype(np.int64), **options).edge_cuts
 
 
+def metis_parts(matrix, k):
+    import pymetis
+
+    rows = pymetis.CSRAdjacency(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64))
+    return pymetis.part_graph(k, rows, recursive=False).edge_cuts
+
+
+def louvain(matrix):
+    import networkit
+
+    ends = tuple(side.astype(np.uint64) for side in scipy.sparse.triu(matrix).coords)
+    method = networkit.community.PLM(networkit.GraphFromCoo(ends, n=matrix.shape[0]), refine=True)
+    return method.run().getPartition().getVector()
+
+
 def from_edges(u, v, w=None):
     entries = np.ones(len(u)) if w is None else w, (u, v)
     matrix = scipy.sparse.coo_array(entries, (max(u.max(), v.max()) + 1,) * 2).tocsr()

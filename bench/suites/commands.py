@@ -15,12 +15,14 @@ import gpucluster
 
 from .. import awkward, graphs, measure, speedup, usual
 
-PEERS = ("pandas", "pymetis", "scikit-learn", "pyamg", "scikit-network", "stag")
+PEERS = ("pandas", "pymetis", "scikit-learn", "pyamg", "scikit-network", "stag", "networkit")
 LIMIT = 60.0
 COMMANDS = {
     "info edges.csv": ("SciPy", "components(matrix)"),
     "cut edges.csv": ("METIS", "metis_bisection(matrix)"),
     "cluster edges.csv -k 8 -o labels.csv": ("scikit-learn", "clustering(matrix, 8)"),
+    "communities edges.csv": ("NetworKit", "louvain(matrix)"),
+    "partition edges.csv -k 64": ("METIS", "metis_parts(matrix, 64)"),
     "score edges.csv labels.csv": (
         "scikit-network",
         "modularity(matrix, read_columns('labels.csv')[1])",

@@ -1,8 +1,7 @@
 """Ten times the size.
 
 Growth is how many times as much time, or memory, each edge takes in the larger graph. Calls start
-from a SciPy matrix, except that `local_cluster` is given a `Graph`. The cut's memory budget is
-twice the matrix plus 200 bytes a vertex.
+from a SciPy matrix, except that `local_cluster` is given a `Graph`.
 """
 
 import functools
@@ -36,10 +35,12 @@ def reading(matrix, folder):
 JOBS = {
     "`spectral_cut`": on_matrix(functools.partial(gc.spectral_cut, **CPU)),
     "`spectral_clustering`, 10": on_matrix(functools.partial(gc.spectral_clustering, k=10, **CPU)),
+    "`communities`": on_matrix(functools.partial(gc.communities, **CPU)),
+    "`partition`, 64": on_matrix(functools.partial(gc.partition, k=64, **CPU)),
     "`local_cluster`": local,
     "`read_graph`": reading,
 }
-PLAN = {"3-D mesh": list(JOBS), "planted blocks": ["`spectral_cut`"]}
+PLAN = {"3-D mesh": list(JOBS), "planted blocks": ["`spectral_cut`", "`communities`"]}
 
 
 def growth(before, after, edges):
@@ -56,7 +57,6 @@ def run(quick):
                 measure(jobs[0])  # compiles whatever the tiny graph does not need
                 before, after = (measure(job, warm=warm) for job in jobs)
             edges = large.nnz / small.nnz
-            budget = graphs.memory_budget(large) if name == "`spectral_cut`" else None
             yield {
                 "Graph": kind,
                 "Vertices": large.shape[0],
@@ -66,5 +66,5 @@ def run(quick):
                 "Time's growth": growth(before.seconds, after.seconds, edges),
                 "Memory": megabytes(after.memory),
                 "Memory's growth": growth(before.memory, after.memory, edges),
-                "Budget": megabytes(budget),
+                "The matrix": megabytes(graphs.csr_bytes(large)),
             }
