@@ -88,7 +88,7 @@ def vertex_weights(graph: Graph, balance: Any) -> Array | str:
         places = graph.naming.in_order({name: p for p, (name, _) in enumerate(balance.items())})
         if len(balance) > len(places):
             raise InputError("balance lists a vertex twice, and it can have only one weight.")
-        balance = np.array([value for _, value in balance.items()])[places]
+        balance = as_array([value for _, value in balance.items()])[places]
     values = as_array(balance)
     xp = backend_of(values).xp
     if values.shape != (graph.n_vertices,) or not _is_real(xp, values):

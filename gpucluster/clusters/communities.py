@@ -17,9 +17,10 @@ from ..spectral.settings import Settings
 from .louvain import louvain
 from .result import Clustering
 
-LARGEST, HUBS = 10, 3
+LISTED_COMMUNITIES, LISTED_MEMBERS = 10, 3
 """The summary lists so many communities, each with so many of its members."""
 NAME_WIDTH = 24
+"""A longer name is shortened in the summary."""
 
 
 def communities(
@@ -33,9 +34,10 @@ def communities(
 ) -> "Communities":
     """Connected clusters of high modularity, numbered by falling volume.
 
-    They maximise  Σ w(S, S) / vol(V) − resolution · (vol(S) / vol(V))²  over the clusters S. Every
-    vertex gets a label; an isolated one is a community of its own. The labels depend on ``seed``,
-    and not on the backend or the threads.
+    The Louvain method (Blondel et al., 2008), refined on every level, raises the sum over the
+    clusters S of  w(S, S) / vol(V) − resolution · (vol(S) / vol(V))². Every vertex gets a label; an
+    isolated one is a community of its own. The labels depend on ``seed``, and not on the backend or
+    the threads.
 
     Args:
         resolution: above 1 it gives more and smaller communities, and 0 gives the components.
@@ -52,6 +54,7 @@ def communities(
 
 
 def checked_resolution(value: Any) -> float:
+    """The user's resolution as a float, or :class:`InputError`."""
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
         raise InputError(f"resolution must be a finite number of at least 0, not {value!r}.")
     return float(value)
@@ -67,7 +70,7 @@ class Communities(Clustering):
     def _figures(self) -> Iterator[str]:
         if self.resolution is not None:
             yield f"resolution      {self.resolution:g}"
-        if self.k > LARGEST:
+        if self.k > LISTED_COMMUNITIES:
             decades = np.bincount(np.log10(self.sizes).astype(int))
             spread = [
                 f"{count:,} of {10**power:,} to {10 ** (power + 1) - 1:,}"
@@ -77,21 +80,25 @@ class Communities(Clustering):
             yield f"sizes           {'; '.join(spread)}"
 
     def _table(self) -> list[str]:
-        shown = np.argsort(-self.sizes, stable=True)[:LARGEST]
+        shown = np.argsort(-self.sizes, stable=True)[:LISTED_COMMUNITIES]
         members = [""] * len(shown)
         with suppress(InputError):  # a pickled result has no edges
             labels, degree = to_host(self.labels), to_host(self.graph.degree)
-            members = [self._hubs(np.flatnonzero(labels == c), degree) for c in shown]
+            members = [self._best_connected(np.flatnonzero(labels == c), degree) for c in shown]
         rows = [
             f"{c:>10} {self.sizes[c]:>12,} {self.conductances[c]:>12.4g}  {names}".rstrip()
             for c, names in zip(shown, members, strict=True)
         ]
-        more = [f"{'...':>10} and {self.k - LARGEST:,} more"] if self.k > LARGEST else []
+        more = (
+            [f"{'...':>10} and {self.k - LISTED_COMMUNITIES:,} more"]
+            if self.k > LISTED_COMMUNITIES
+            else []
+        )
         head = f"{'cluster':>10} {'size':>12} {'conductance':>12}  best-connected members"
         return [head, *rows, *more]
 
-    def _hubs(self, rows: np.ndarray, degree: np.ndarray) -> str:
+    def _best_connected(self, rows: np.ndarray, degree: np.ndarray) -> str:
         """The names of those of these rows that have the highest degrees."""
-        names = self.graph.naming.of(rows[np.argsort(-degree[rows], stable=True)[:HUBS]])
+        names = self.graph.naming.of(rows[np.argsort(-degree[rows], stable=True)[:LISTED_MEMBERS]])
         texts = (" ".join(str(name).split()) for name in names)
         return ", ".join(t if len(t) <= NAME_WIDTH else t[: NAME_WIDTH - 3] + "..." for t in texts)

@@ -19,17 +19,20 @@ PATIENCE = 40
 
 def contiguous(start: Partition, caps: np.ndarray, seed: int) -> Partition | None:
     """Connected, non-empty parts within their caps, or None if none are found."""
-    found = _absorbed(start.on(CPU))
+    found = _strays_merged(start.on(CPU))
     rng, least, idle = np.random.default_rng(seed % 2**64), np.inf, 0
     while found is not None and (over := np.maximum(found.loads - caps, 0).sum()):
         report("Connecting parts")
         least, idle = min(least, over), 0 if over < least else idle + 1
-        found = _shed(found, caps, rng, idle) if idle < PATIENCE else None
+        found = _rebalancing_round(found, caps, rng, idle) if idle < PATIENCE else None
     return found and Partition(start.level, start.level.backend.adopt(found.labels, CPU), start.k)
 
 
-def _absorbed(start: Partition) -> Partition | None:
-    """None if some component of the graph holds no part's heaviest piece."""
+def _strays_merged(start: Partition) -> Partition | None:
+    """Each part keeps its heaviest piece, and the other pieces join a part that they touch.
+
+    None if some component of the graph holds no part's heaviest piece.
+    """
     pieces = start.connected()
     if pieces.k == start.k:
         return start
@@ -48,8 +51,13 @@ def _absorbed(start: Partition) -> Partition | None:
     return Partition(start.level, part[pieces.labels], start.k)
 
 
-def _shed(start: Partition, caps: np.ndarray, rng: np.random.Generator, idle: int) -> Partition:
-    """One round. After ``idle`` ones that did not help, the way to room is chosen more loosely."""
+def _rebalancing_round(
+    start: Partition, caps: np.ndarray, rng: np.random.Generator, idle: int
+) -> Partition:
+    """One round in which overfull parts hand branches to their neighbours.
+
+    After ``idle`` rounds that did not help, the way to a part with room is chosen more at random.
+    """
     level, labels, room = start.level, start.labels.copy(), caps - start.loads
     u, v, weights = entries_of(level.matrix, np.flatnonzero(start.leaving))
     u, v = u[labels[u] != labels[v]], v[labels[u] != labels[v]]
@@ -97,7 +105,12 @@ def _grow_trees(
     branch: Array,
     inward: Array,
 ) -> int:
-    """Span each part that has ``rim`` vertices by a tree, from its vertex farthest from them."""
+    """Span each part that has ``rim`` vertices by a tree, from its vertex farthest from them.
+
+    The rim is where a part may hand on a branch. This fills in the trees' breadth-first ``order``,
+    each vertex's ``parent`` and ``branch`` weight, and each rim vertex's ``inward`` edge weight to
+    its own part. It returns how many vertices the trees have.
+    """
     for q in range(rim.shape[0]):
         i = order[q] = parent[rim[q]] = rim[q]
         for p in range(indptr[i], indptr[i + 1]):
@@ -130,7 +143,12 @@ def _move_branches(
     parent: Array,
     branch: Array,
 ) -> None:
-    """Move a branch where it fits or, if that is on the way to room, where it overfills little."""
+    """Move a branch where it fits or, if that is on the way to room, where it overfills little.
+
+    The candidates are the branches below ``tops``, for the parts in ``targets``. ``distance`` is
+    from each part to one with room, and a target may end up ``leeway`` times as overfull as the
+    giver was.
+    """
     for q in range(tops.shape[0]):
         top, own, target = tops[q], labels[tops[q]], targets[q]
         weight, above = branch[top], top

@@ -23,6 +23,7 @@ from .paris import cut_tree, paris
 FEWEST_GROUPS = 1_000
 """A graph is contracted to no fewer groups than this before they are merged one by one."""
 SHOWN_RESOLUTIONS = (0.01, 0.1, 1.0, 10.0)
+"""The summary gives the number of clusters at each of these."""
 
 
 def hierarchy(
@@ -131,6 +132,7 @@ class Hierarchy(Result):
             return self.n_leaves - int(np.count_nonzero(heights * resolution <= 1))
 
     def _level(self, k: int, resolution: float | None) -> Communities:
+        """The clustering before the last k − 1 merges, measured on the graph of the groups."""
         n, (sizes, volumes) = self.n_leaves, self._sums
         top = np.arange(2 * n)
         cut_tree(self.linkage[:, :2].astype(np.int64), n - k, top)

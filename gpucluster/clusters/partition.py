@@ -18,7 +18,8 @@ from .packing import is_feasible, packed
 from .result import Clustering
 
 CONNECTING_TRIES, CONNECTING_LOSS = 4, 0.01
-"""Parts are connected and refined again so often, or until that adds only this to the cut."""
+"""For connected parts, so many seeds are tried. With each, the parts are connected and refined up
+to so many times, until connecting them adds at most this share to the cut."""
 MOST_EFFORT = 1_000
 
 
@@ -40,7 +41,8 @@ def partition(
 
     No part weighs over (1 + imbalance) times its share of the total, which is first rounded up if
     the weights are whole numbers. If no such split is found, this raises :class:`InputError`. The
-    labels depend on ``seed``, and not on the backend or the threads.
+    labels depend on ``seed``, and not on the backend or the threads. The method is deep multilevel
+    partitioning (Gottesbüren et al., 2021).
 
     Args:
         imbalance: 0.03 allows 3% over a share.
@@ -48,7 +50,7 @@ def partition(
             number for each vertex. By default the graph's ``vertex_weights``, or else 1.
         shares: k positive numbers. Part i then gets ``shares[i] / sum(shares)`` of the weight.
         connected: whether each part must be connected.
-        effort: 10 takes about ten times as long, for a lighter cut.
+        effort: 10 takes five to ten times as long, for a lighter cut.
     """
     seed = Settings(seed=seed).seed
     _check_number("imbalance", imbalance, 0, math.inf, "a finite number of at least 0, as in 0.03")
@@ -86,14 +88,17 @@ def _check_number(name: str, value: Any, least: float, bound: float, wanted: str
 
 
 def _weights_on(graph: Graph, given: Array | str) -> Array:
+    """The weights from :func:`vertex_weights` as an array on this graph's backend."""
     if not isinstance(given, str):
         return graph.home.adopt(given, backend_of(given))
     if given == "volume":
-        return graph.degree * graph.unit
+        finite = 2.0**1022 / float(graph.home.xp.max(graph.degree))  # a true degree may overflow
+        return graph.degree * min(graph.unit, finite)
     return graph.home.constant(graph.n_vertices, 1.0)
 
 
 def _balanced(search: DeepPartitioner) -> Partition:
+    """The search's best partition, repaired if a part is empty or over its cap."""
     whole = Partition.whole(search.finest)
     found = search.best() if len(search.caps) > 1 else whole
     if is_feasible(found, search.caps):
@@ -109,30 +114,46 @@ def _balanced(search: DeepPartitioner) -> Partition:
 
 
 def _connected(search: DeepPartitioner, graph: Graph) -> Partition:
-    from .contiguous import contiguous  # SciPy's graph searches are slow to import
+    """Feasible, connected parts: near those of a few seeds, or else from a spanning tree."""
+    from .tree_partition import tree_partition  # SciPy's graph searches are slow to import
 
     k, count = len(search.caps), graph.components.count
-    for attempt in range(CONNECTING_TRIES if count <= k else 0):
+    if count > k:
+        raise InputError(
+            f"The graph has {count:,} components, and a connected part cannot span two. Keep the "
+            "largest, ask for more parts, or allow parts that are not connected."
+        )
+    for attempt in range(CONNECTING_TRIES):
         search = replace(search, seed=search.seed + attempt)
-        loose = _balanced(search)
-        found: list[Partition] = []
-        # Connecting the parts roughens their boundaries, and refining may disconnect them again.
-        while len(found) < CONNECTING_TRIES and is_feasible(loose, search.caps):
-            if (whole := contiguous(loose, search.caps, search.seed)) is None:
-                break
-            found.append(whole)
-            if whole.cut <= (1 + CONNECTING_LOSS) * loose.cut:
-                break
-            loose = search.refine(whole)
-        if found:
+        if found := _connected_near(search, _balanced(search)):
             return min(found, key=search.cost)
-    cause = "a tree or a hub's leaves may allow none, and the search can miss tiny full parts"
+    if start := tree_partition(search.finest, k, search.caps.min()):
+        return min([start, *_connected_near(search, search.refine(start))], key=search.cost)
+    cause = "a tree or a hub's leaves may allow none, and tiny parts without slack can be missed"
     if count > 1:
-        cause = f"it has {count:,} components, and a part cannot span two. Keep the largest"
+        cause = f"each of its {count:,} components must divide into whole parts"
     raise InputError(
         f"No split of this graph into {k:,} connected parts so even was found: {cause}. "
-        "Otherwise allow more imbalance, or parts that are not connected."
+        "Allow more imbalance, or parts that are not connected."
     )
+
+
+def _connected_near(search: DeepPartitioner, free: Partition) -> list[Partition]:
+    """Feasible, connected partitions near one whose parts need not be connected. Perhaps none.
+
+    Connecting the parts roughens their boundaries, and refining may disconnect them again.
+    """
+    from .contiguous import contiguous
+
+    found: list[Partition] = []
+    while len(found) < CONNECTING_TRIES and is_feasible(free, search.caps):
+        if (connected := contiguous(free, search.caps, search.seed)) is None:
+            break
+        found.append(connected)
+        if connected.cut <= (1 + CONNECTING_LOSS) * free.cut:
+            break
+        free = search.refine(connected)
+    return found
 
 
 def _communication_volume(found: Partition) -> int:

@@ -14,6 +14,8 @@ from typer.testing import CliRunner
 import gpucluster
 from gpucluster import Graph, InputError, generators, partition
 from gpucluster.cli import app
+from gpucluster.clusters.tree_partition import tree_partition
+from gpucluster.multilevel import finest_level
 from tests.clusters.test_communities import GRAPHS, cliques, pieces, random_matrix
 
 
@@ -119,6 +121,35 @@ def test_connected_parts(name, k):
     assert found.cut_weight < 1.15 * partition(graph, k).cut_weight
 
 
+@given(st.integers(0, 10**6), st.integers(2, 5), st.integers(2, 6))
+def test_a_tree_is_cut_into_connected_parts_whenever_they_exist(seed, k, cap):
+    tree = nx.random_labeled_tree(10, seed=seed)
+    exists = any(
+        max(map(len, nx.connected_components(nx.restricted_view(tree, [], cut)))) <= cap
+        for cut in itertools.combinations(tree.edges, k - 1)
+    )
+    graph = gpucluster.as_graph(tree)
+    found = tree_partition(finest_level(graph, np.ones(10)), k, cap)
+    assert (found is not None) == exists
+    if exists:
+        assert found.loads.max() <= cap and pieces(graph.to_scipy(), found.labels) == k
+
+
+@pytest.mark.parametrize(("shape", "k"), [((20, 30), 150), ((2_000,), 200)])
+def test_connected_parts_without_slack(backend, monkeypatch, shape, k):
+    monkeypatch.setattr("gpucluster.clusters.contiguous.PATIENCE", 1)  # so that the tree is needed
+    graph = generators.grid(*shape, shuffle=True)
+    found = partition(graph, k, 0, connected=True, backend=backend)
+    assert set(found.sizes) == {graph.n_vertices // k}
+    assert pieces(graph.to_scipy(), found.labels) == k
+
+
+def test_volumes_that_overflow_are_balanced():
+    ring = nx.to_scipy_sparse_array(nx.cycle_graph(12)) * 1e308
+    with np.errstate(over="ignore"):  # the result's volumes are infinite
+        assert partition(ring, 3, balance="volume").sizes.tolist() == [4, 4, 4]
+
+
 def test_connected_parts_that_do_not_exist_are_refused():
     with pytest.raises(InputError, match="a hub's leaves"):
         partition(nx.star_graph(20), 2, connected=True)
@@ -140,6 +171,7 @@ def test_connected_parts_that_do_not_exist_are_refused():
         ({"shares": [1, 1, 1]}, "shares must"),
         ({"shares": ["a", "b"]}, "shares must"),
         ({"balance": "edges"}, "balance must"),
+        ({"balance": {i: [1] * (1 + i % 2) for i in range(9)}}, "array"),
         ({"balance": np.ones(8)}, "balance must"),
         ({"balance": [np.nan] * 9}, "must be finite"),
         ({"balance": np.arange(9) - 1}, "at least 0"),
