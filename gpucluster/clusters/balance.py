@@ -12,8 +12,8 @@ from ..graph import Graph
 from ..graph.arrays import as_array
 from ..multilevel.level import FIXED_POINT_BITS, fixed_point
 
-SHARE_ERROR = 2.0**-51
-"""The relative rounding error of a share, which must not lift it to the next whole number."""
+SHARE_ERROR = 2.0**-50
+"""Above the relative rounding error of a share, which must not lift it to the next whole number."""
 
 
 @dataclass(frozen=True, eq=False)
