@@ -15,7 +15,7 @@ if TYPE_CHECKING:
         spectral_clustering,
         spectral_clusterings,
     )
-    from .cuts import Cut, conductance, refine_cut, spectral_cut, sweep_cut
+    from .cuts import Cut, bottlenecks, conductance, refine_cut, spectral_cut, sweep_cut
     from .errors import (
         BackendError,
         ConvergenceError,
@@ -51,6 +51,7 @@ __all__ = [
     "MissingPackageError",
     "Mixing",
     "as_graph",
+    "bottlenecks",
     "communities",
     "conductance",
     "eigenpairs",

@@ -47,6 +47,18 @@ def joined(first, second, weight):
     return matrix.tocsr()
 
 
+def with_cliques(core, cliques, seed=0):
+    """A graph and, for each (size, links), a clique that hangs on it by so many edges."""
+    rng, n = np.random.default_rng(seed), core.n_vertices
+    matrix = apart(core.to_scipy(), *(1 - np.eye(size) for size, _ in cliques))
+    firsts = n + np.cumsum([0] + [size for size, _ in cliques])
+    u = np.concatenate([firsts[k] + np.arange(links) for k, (_, links) in enumerate(cliques)])
+    ties = scipy.sparse.csr_array(
+        (np.ones(len(u)), (u, rng.integers(n, size=len(u)))), matrix.shape
+    )
+    return matrix + ties + ties.T
+
+
 def random_tree(n, seed):
     parents = (np.random.default_rng(seed).random(n - 1) * np.arange(1, n)).astype(int)
     return gpucluster.Graph.from_edges(np.arange(1, n), parents)

@@ -7,13 +7,11 @@ from numbers import Real
 
 import numpy as np
 
-from ..backend import CPU, Array
+from ..backend import Array, to_host
 from ..errors import InputError
 from ..graph import Graph
 from ..graph.layout import Layout
-from .refinement.exact import EXACT, best_side
-from .refinement.levels import Level
-from .refinement.split import Bounds
+from .exact import EXACT, best_side
 from .sides import EQUAL
 
 
@@ -33,8 +31,8 @@ class Balance:
         object.__setattr__(self, "share", float(self.share))
         if self.by_vertices and 2 * self._vertices_needed > (n := self.graph.n_vertices):
             raise self._refusal(f"{n:,} vertices do not split evenly", n // 2 / n)
-        if self.share and (heaviest := float(self.level.load.max())) > self.bounds.high:
-            name = self.graph.naming.of(self.level.load.argmax(keepdims=True)).tolist()[0]
+        if self.share and (heaviest := float(self.load.max())) > self.cap:
+            name = self.graph.naming.of(self.load.argmax(keepdims=True)).tolist()[0]
             rest = 1 - heaviest / self.graph.volume
             raise self._refusal(f"vertex {name!r} alone has more than a side may hold", rest)
 
@@ -43,58 +41,49 @@ class Balance:
         return self.share > 0 and self.measure == "vertices"
 
     @cached_property
-    def host(self) -> Graph:
-        return self.graph.on(CPU)
-
-    @cached_property
-    def level(self) -> Level:
-        """The graph on the host. An isolated vertex has no load, since it fits on either side."""
-        degree = self.host.degree
-        load = (degree > 0).astype(np.float64) if self.by_vertices else degree
-        return Level(self.host.adjacency, degree, load, np.zeros(len(degree), bool))
+    def load(self) -> np.ndarray:
+        """What each vertex counts for. An isolated one fits on either side, and counts 0."""
+        degree = to_host(self.graph.degree)
+        return (degree > 0).astype(np.float64) if self.by_vertices else degree
 
     @cached_property
     def total(self) -> float:
-        return float(self.level.load.sum())
+        return float(self.load.sum())
 
     @property
     def _vertices_needed(self) -> int:
         return math.ceil(self.share * self.graph.n_vertices * (1 - EQUAL))
 
     @cached_property
-    def bounds(self) -> Bounds:
-        if not self.share:
-            return Bounds()
-        low = self.share * self.total * (1 - EQUAL)
+    def cap(self) -> float:
+        """The most load that a side may have."""
         if self.by_vertices:
-            low = self._vertices_needed - (self.graph.n_vertices - self.total)
-        return Bounds(low, self.total - low)
+            return float(self.graph.n_vertices - self._vertices_needed)
+        return self.total - self.share * self.total * (1 - EQUAL) if self.share else np.inf
 
-    def within(self, layout: Layout) -> Bounds:
-        """The bounds on a side of one component, which the other components may add to."""
-        if not self.share:
-            return self.bounds
-        own = layout.n if self.by_vertices else float(layout.backend.xp.sum(layout.degree))
-        others = self.total - own if layout.n < self.graph.n_vertices else 0.0
-        return Bounds(self.bounds.low - others, self.bounds.high)
+    def own_load(self, layout: Layout) -> float:
+        """The load of the components that a layout holds."""
+        if layout.n == self.graph.n_vertices:
+            return self.total
+        return layout.n if self.by_vertices else float(layout.backend.xp.sum(layout.degree))
 
     def prefixes(self, layout: Layout, order: Array) -> Array | None:
-        """Which prefixes of a component's sweep meet the bounds, or else come nearest."""
+        """Which prefixes of a component's sweep meet the cap, or else come nearest."""
         if not self.share:
             return None
-        xp, (low, high) = layout.backend.xp, self.within(layout)
+        xp = layout.backend.xp
         loads = xp.ones_like(layout.degree) if self.by_vertices else xp.take(layout.degree, order)
         held = xp.cumulative_sum(loads[:-1])
-        excess = xp.maximum(xp.maximum(low - held, held - high), 0.0)
-        return excess == xp.min(excess)
+        heavier = xp.maximum(xp.maximum(held, self.own_load(layout) - held), self.cap)
+        return heavier == xp.min(heavier)
 
     def holds(self, side: np.ndarray) -> bool:
-        return not self.share or self.bounds.low <= self.level.load @ side <= self.bounds.high
+        return not self.share or max(self.load @ side, self.load @ ~side) <= self.cap
 
     def require(self, side: np.ndarray, *, refined: bool) -> None:
         """Refuse the most even side that was found, if it is not even enough."""
         if not self.holds(side):
-            held = float(self.level.load @ side)
+            held = float(self.load @ side)
             spare = self.graph.n_vertices - self.total if self.by_vertices else 0.0
             best = (min(held, self.total - held) + spare) / (self.total + spare)
             cause = "no cut found is that even" if refined else "no sweep, unrefined, is that even"
@@ -108,27 +97,27 @@ class Balance:
 
     def whole_components(self) -> np.ndarray:
         """As even a side as could be found that cuts no edge."""
-        labels, count = self.host.components.labels, self.host.components.count
-        loads = np.bincount(labels, self.level.load, count)
+        labels, count = to_host(self.graph.components.labels), self.graph.components.count
+        loads = np.bincount(labels, self.load, count)
         sides, loaded = _packed(loads, 0.0), np.flatnonzero(loads)
         if len(loaded) <= EXACT and not self.holds(sides[labels]):
             edgeless = np.zeros((len(loaded), len(loaded)))
-            sides[loaded] = best_side(edgeless, loads[loaded], loads[loaded], self.bounds)
+            sides[loaded] = best_side(edgeless, loads[loaded], loads[loaded], self.cap)
         return sides[labels]
 
     def evenest(self) -> np.ndarray:
         """A side chosen for its load alone, for when no search for a light cut is even enough."""
-        return _packed(self.level.load, 0.0)
+        return _packed(self.load, 0.0)
 
     def with_others(self, side: np.ndarray, component: np.ndarray) -> np.ndarray:
         """A side of one component, with each other component put where it evens the sides out."""
-        labels, load = self.host.components.labels, self.level.load
+        labels, load = to_host(self.graph.components.labels), self.load
         lead = float(2 * load @ side - load @ component)
         return side | _packed(np.bincount(labels, load * ~component), lead)[labels]
 
     def with_isolated(self, mask: np.ndarray) -> np.ndarray:
         """The side that is reported, with as many isolated vertices as its share calls for."""
-        isolated = np.flatnonzero(self.level.load == 0)
+        isolated = np.flatnonzero(self.load == 0)
         mask = mask.copy()
         mask[isolated[: max(0, self._vertices_needed - np.count_nonzero(mask))]] = True
         return mask

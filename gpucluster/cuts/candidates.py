@@ -1,163 +1,154 @@
-"""Further cuts to start refinement from. The second eigenvector's is often not the best one."""
+"""The portfolio of cuts that refinement starts from, since the Fiedler sweep is often not best."""
 
-import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from ..backend import CPU, Array, int64, kernel, read_ahead
+from ..backend import CPU, Array, entry_kernel, int64, kernel, to_host
 from ..graph.layout import Layout
-from ..graph.totals import add_up
-from ..spectral.hierarchy import Hierarchy
-from ..spectral.problem import Problem
+from ..multilevel import Level, Partition, v_cycle
+from ..multilevel.pairwise import bisected
 from ..spectral.solve import Solution
-from .balance import Balance
+from .band_search import with_totals
+from .coarse import aggregates, embedding_clusters, next_clusters, separated_aggregates
 from .mixtures import best_mixtures
-from .refinement.split import Bounds
+from .refinement import CutRefiner, is_broad
 
-BINS = 256
-"""A rough sweep tries this many thresholds, which needs no sort. Refinement does the rest."""
-SWEEP_ALL = 30_000
-"""On more vertices than this, the later eigenvectors are swept on the coarsest level only."""
-UNMIXED = 0.98
-"""A mixture with this much of one eigenvector stands in for it. Others may well cut worse."""
-COARSE_WITHIN = 1.5
-"""Coarse cuts that are worse than the best by more than this factor are dropped."""
-COARSE_MODES, COARSE_CUTS = 12, 4
-"""How many of the coarsest level's eigenvectors are swept, and how many of its cuts are kept."""
-DANGLING = 0.01
-"""A cluster with under this share of the volume says little about the rest of the graph."""
-SLACK, COARSE_SLACK = 0.01, 0.05
-"""By what share a rough sweep and a coarse cut may miss ``min_share``. Refinement mends it."""
+THRESHOLDS = 256
+"""A rough sweep tries this many, which needs no sort. Refinement does the rest."""
+COARSE_WITHIN = 3.0
+"""A cut of a coarse level is ragged. It is kept within this factor of the best start so far."""
+SMALL_GRAPH = 300_000
+"""A graph with up to so many entries is quick enough to coarsen afresh."""
+COARSE_SHRINK, COARSE_VERTICES = 50, 3_000
+"""The level of aggregates has at least this many times fewer vertices, and at most so many."""
+RETRY_ENTRIES, GROWING_TRIES = 30_000, 8
+"""A level with fewer entries gets two V-cycles. Each grows so many sides on its coarsest level."""
+GROWN_SHARES = (0.48, 0.3)
+"""The least share of the weight on each side, in the first and the second V-cycle."""
 
 
-class Candidate(NamedTuple):
-    conductance: float
-    """From sums that may have cancelled, so it serves only to rank the candidates."""
-    share: float
-    """Of the volume, on the smaller side."""
-    place: Array
-    last: int
-
-    @property
-    def dangling(self) -> bool:
-        return self.share < DANGLING
-
-    @property
-    def side(self) -> Array:
-        return self.place <= self.last
-
-
-def candidates(
-    layout: Layout, solution: Solution, balance: Balance, to_beat: float
-) -> list[Candidate]:
-    """Rough sweeps of the vectors that may lead to a conductance under ``to_beat``."""
-    bounds = balance.within(layout)
-    least = bounds.low / balance.total if balance.share else 0.0
-    scores = itertools.chain(
-        _vectors(layout, solution, to_beat),
-        _coarse_scores(solution.hierarchy, to_beat, least - COARSE_SLACK),
-    )
-    swept = partial(_rough_sweep, layout, bounds=bounds, by_vertices=balance.by_vertices)
-    return layout.backend.each(swept, scores, layout.n)
+def starting_cuts(
+    refiner: CutRefiner, layout: Layout, solution: Solution, swept: Array
+) -> list[Partition]:
+    """Bisections of the refiner's finest level, given the mask of the Fiedler sweep."""
+    level, hierarchy = refiner.finest, solution.hierarchy
+    sweeps = [bisection(level, swept)]
+    for scores in _scores(layout, solution, refiner.cost(sweeps[0]).conductance):
+        sweeps.append(_rough_sweep(level, scores, refiner.cap))
+    starts = [best := min(sweeps, key=refiner.cost)]
+    del sweeps
+    unconstrained = refiner.cap >= level.total_weight
+    if unconstrained and hierarchy and (mask := separated_aggregates(hierarchy)) is not None:
+        found = refiner.around_side(bisection(level, mask), np.inf)
+        if refiner.cost(found) < refiner.cost(best):
+            starts.append(best := found)
+    to_beat = COARSE_WITHIN * refiner.cost(best).conductance
+    for clusters in _first_clusters(refiner, layout, solution, is_broad(best)):
+        starts += _multilevel_cuts(refiner, clusters, to_beat)
+    # Rounds on a broad boundary visit the whole graph, so only the best such cut gets them.
+    starts.sort(key=refiner.cost)
+    starts = list({refiner.cost(start): start for start in starts}.values())
+    broad = [start for start in starts if is_broad(start)]
+    return [start for start in starts if start not in broad[1:]]
 
 
-def _rough_sweep(layout: Layout, scores: Array, bounds: Bounds, by_vertices: bool) -> Candidate:
-    """The best of some evenly spaced thresholds, which is all that Cheeger's proof asks for."""
-    xp = layout.backend.xp
-    shifted = scores - xp.min(scores)
-    shifted *= (BINS - 0.5) / (xp.max(shifted) + 1e-30)
-    bins = xp.astype(shifted, xp.uint8)
-    changes = layout.backend.empty(layout.n, xp.float64)
-    _change_past_bin(layout.n, *layout.matrix, bins, changes)
-    count, volume, change = add_up(bins, BINS, layout.degree, changes)
-    smaller = np.minimum(*_either_side(volume))
-    load = (count if by_vertices else volume).cumsum()[:-1]
-    excess = np.abs(load - load.clip(*bounds))
-    allowed = (smaller > 0) & (excess <= min(excess.min(), SLACK * load[-1]))
-    conductance = np.where(allowed, np.abs(change.cumsum()[:-1]), np.inf) / (smaller + ~allowed)
-    last = int(np.argmin(conductance))
-    return Candidate(float(conductance[last]), float(smaller[last] / volume.sum()), bins, last)
+def bisection(level: Level, mask: Array) -> Partition:
+    """The partition whose part 1 is a mask."""
+    return Partition(level, level.backend.xp.astype(mask, level.matrix.indices.dtype), 2)
+
+
+def _scores(layout: Layout, solution: Solution, to_beat: float) -> Iterator[Array]:
+    """The best mixtures within a repeated eigenvalue and, without multigrid, the later vectors.
+
+    By Cheeger's inequality, a vector whose gap is above ``to_beat`` offers nothing new.
+    """
+    block = solution.block
+    mixtures, mixed = best_mixtures(layout, block)
+    for k in np.flatnonzero(block.values / 2 < to_beat):
+        if k in mixed or (k > 0 and solution.hierarchy is None):
+            scores = layout.backend.empty(layout.n, layout.backend.xp.float64)
+            _mix_columns(layout.n, block.vectors, layout.backend.asarray(mixtures[k]), scores)
+            yield scores
 
 
 @kernel
-def _change_past_bin(
-    i: int, indptr: Array, indices: Array, weights: Array, bins: Array, out: Array
-) -> None:
-    """What a vertex adds to the cuts that lie past its bin."""
-    own = int64(bins[i])
-    change = 0.0
-    read_ahead(indices, weights, indptr[i])
-    for p in range(indptr[i], indptr[i + 1]):
-        change += weights[p] * max(min(int64(bins[indices[p]]) - own, 1), -1)
-    out[i] = change
+def _mix_columns(i: int, vectors: Array, mixture: Array, out: Array) -> None:
+    """``vectors @ mixture``, summed in the same order on every backend."""
+    total = 0.0
+    for c in range(vectors.shape[1]):
+        total += vectors[i, c] * mixture[c]
+    out[i] = total
 
 
-def _vectors(layout: Layout, solution: Solution, to_beat: float) -> Iterator[Array]:
-    """Within a repeated eigenvalue, the mixtures that cut best; then the later eigenvectors."""
-    block = solution.block
-    mixtures, mixed = best_mixtures(layout, block)
-    later = layout.n <= SWEEP_ALL or solution.hierarchy is None
-    for k in np.flatnonzero(block.values / 2 < to_beat):
-        if k in mixed or (later and k > 0):
-            yield block.vectors @ layout.backend.asarray(mixtures[k], block.vectors.dtype)
-        if later and k > 0 and np.abs(mixtures[:, k]).max() < UNMIXED:
-            yield block.vectors[:, int(k)]
+def _rough_sweep(level: Level, scores: Array, cap: float) -> Partition:
+    """The best of some evenly spaced thresholds, which is all that Cheeger's proof asks for."""
+    backend, xp = level.backend, level.backend.xp
+    scores -= xp.min(scores)
+    scores *= (THRESHOLDS - 0.5) / (float(xp.max(scores)) + 1e-30)
+    bins, changes = xp.astype(scores, xp.uint8), backend.zeros(level.n, xp.int64)
+    _change_past_bin(level.work, level.work.everywhere, changes, bins)
+    cut, *sums = (
+        to_host(level.sum_by_label(values, bins, THRESHOLDS)).cumsum()
+        for values in (changes, *level.weights)
+    )
+    load, volume = sums[0], sums[-1]
+    smaller = np.minimum(volume, volume[-1] - volume)
+    overload = np.maximum(np.maximum(load, load[-1] - load) - cap, 0)
+    last = int(np.lexsort((cut / np.maximum(smaller, 1), overload, smaller == 0))[0])
+    loads, volumes = ([int(x[-1] - x[last]), int(x[last])] for x in (load, volume))
+    return with_totals(bisection(level, bins <= last), int(cut[last]), loads, volumes)
 
 
-def _coarse_scores(hierarchy: Hierarchy | None, to_beat: float, least: float) -> Iterator[Array]:
-    """The coarsest level's best sweeps, interpolated to the graph."""
-    if hierarchy is None or hierarchy.coarsest.n < 2:
-        return
-    problem = hierarchy.coarsest.on(CPU)
-    cuts = list(_coarse_cuts(problem, hierarchy.modes.vectors[:, :COARSE_MODES], least))
-    # Merging makes every cut ragged, so the second eigenvector's own is the fair one to beat.
-    to_beat = min(max(to_beat, 0.9 * cuts[0][0]), COARSE_WITHIN * min(phi for phi, _ in cuts))
-    cuts.sort(key=lambda cut: cut[0])
-    sides = list({side.tobytes(): side for phi, side in cuts if phi < to_beat}.values())
-    if sides:
-        yield from _interpolated(hierarchy, sides[:COARSE_CUTS])
+@entry_kernel
+def _change_past_bin(i: int, j: int, weight: int, bins: Array) -> int:
+    """What vertex i adds to the cuts at the thresholds above it."""
+    return weight * (int64(bins[j] > bins[i]) - int64(bins[j] < bins[i]))
 
 
-def dangling_clusters(layout: Layout, hierarchy: Hierarchy | None, to_beat: float) -> Array | None:
-    """One side made of all the small, well-separated coarse vertices. A flow then picks from it."""
-    if hierarchy is None:
-        return None
-    problem = hierarchy.coarsest.on(CPU)
-    leak, share = problem.leak, problem.mass / problem.total_mass
-    chosen = (leak < to_beat) & (share < DANGLING)
-    if chosen.any():  # eliminations make a stretch of a thin graph seem to leak less than one edge
-        chosen &= layout.lightest / problem.mass < to_beat
-    order = np.lexsort((problem.keys, leak.astype(np.float32)))
-    chosen[order] &= np.cumsum((share * chosen)[order]) < 5 * DANGLING
-    return _interpolated(hierarchy, [chosen])[0] > 0.49 if chosen.any() else None
+def _first_clusters(
+    refiner: CutRefiner, layout: Layout, solution: Solution, broad: bool
+) -> Iterator[Partition]:
+    """What V-cycles start from: clusters that the solve offers, or the vertices themselves.
+
+    Multigrid's aggregates straddle a social graph's communities, which only a broad cut minds.
+    A graph without locality is slow to coarsen afresh, since it keeps most of its edges.
+    """
+    level, hierarchy = refiner.finest, solution.hierarchy
+    if hierarchy and not broad:
+        yield aggregates(level, hierarchy, min(level.n / COARSE_SHRINK, COARSE_VERTICES))
+    if level.matrix.n_entries <= SMALL_GRAPH or (broad and (hierarchy or layout.known_local)):
+        yield Partition.singletons(level)
+    elif broad:
+        yield embedding_clusters(level, solution.block.vectors, refiner.seed)
 
 
-def _interpolated(hierarchy: Hierarchy, sides: list[np.ndarray]) -> list[Array]:
-    columns = np.zeros((hierarchy.coarsest.n, COARSE_CUTS))  # a width that the solver compiled
-    columns[:, : len(sides)] = np.transpose(sides)
-    block = hierarchy.prolong(columns, hierarchy.coarsest.backend.xp.float32)
-    return [block[:, k] for k in range(len(sides))]
+def _multilevel_cuts(refiner: CutRefiner, clusters: Partition, to_beat: float) -> list[Partition]:
+    """An even union of clusters, unless it gives no hope, and an uneven one if that is better."""
+    level, cuts = clusters.level, []
+    if clusters.k == 1:
+        return []
+    coarse = level if clusters.k == level.n else level.contracted(clusters.labels, clusters.k)
+    for run, share in enumerate(GROWN_SHARES[: 1 + (coarse.matrix.n_entries < RETRY_ENTRIES)]):
+        cap = min(refiner.cap, (1 - share) * level.total_weight)
+        cuts.append(_v_cycle(replace(refiner, cap=cap, seed=2 * refiner.seed + run), coarse))
+        if refiner.cost(cuts[0]).conductance > to_beat:
+            return []
+    cuts = list(dict.fromkeys([cuts[0], min(cuts, key=refiner.cost)]))
+    return cuts if coarse is level else [cut.projected(level, clusters.labels) for cut in cuts]
 
 
-def _coarse_cuts(
-    problem: Problem, vectors: np.ndarray, least: float
-) -> Iterator[tuple[float, np.ndarray]]:
-    """Each vector's best sweep with at least this share of the mass, and its smaller side."""
-    (indptr, indices, weights), mass = problem.matrix, problem.mass
-    n, rows = problem.n, np.repeat(np.arange(problem.n), np.diff(indptr))
-    for order in np.argsort(vectors.T):
-        rank = np.argsort(order)
-        change = np.bincount(rank[rows], weights * np.sign(rank[indices] - rank[rows]), n)
-        inside, outside = _either_side(mass[order])
-        smaller = np.minimum(inside, outside)
-        profile = np.abs(change.cumsum()[:-1]) / smaller
-        profile[smaller < least * problem.total_mass] = np.inf
-        last = np.argmin(profile)
-        yield profile[last], (rank <= last) ^ (inside[last] > outside[last])
+def _v_cycle(refiner: CutRefiner, level: Level) -> Partition:
+    """A cut that owes nothing to the eigenvectors: coarsen, grow a side, refine on the way up."""
 
+    def grown(whole: Partition) -> Partition:
+        coarsest, cap = whole.level, refiner.cap_on(whole.level)
+        start = Partition(coarsest, whole.labels, 2).on(CPU)
+        pair, bounds = np.array([[0, 1]]), np.array([[coarsest.total_weight - cap, cap]])
+        labels = bisected(start, pair, bounds, GROWING_TRIES, refiner.seed % 2**40).labels
+        return refiner.refine(Partition(coarsest, coarsest.backend.adopt(labels, CPU), 2))
 
-def _either_side(volumes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return volumes.cumsum()[:-1], volumes[::-1].cumsum()[-2::-1]
+    coarsen = partial(next_clusters, seed=refiner.seed)
+    return v_cycle(Partition.whole(level), coarsen, [refiner.refine], grown)

@@ -5,22 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import CPU, Array, Progress, report, to_host
+from ..backend import CPU, Array, Csr, Progress, report, to_host
 from ..errors import ConvergenceError
 from ..graph import Graph, borrow_graph
 from ..graph.boundary import measure
 from ..graph.layout import Layout, fast_layout, plain_layout
-from ..graph.rows import spread
+from ..graph.rows import dense, spread
+from ..multilevel import Level
 from ..spectral.eigen import GAP_TOL
 from ..spectral.problem import Problem
 from ..spectral.settings import Settings
 from ..spectral.solve import Solution, solve
 from .balance import Balance
-from .refinement.search import refined
+from .candidates import bisection, starting_cuts
+from .coarse import level_of
+from .exact import EXACT, best_side, best_subtree
+from .refinement import CutRefiner
 from .result import Cut
 from .sides import checked, require_two_sides, smaller_side
-from .starts import BETTER, bridge_of, starting_sides
 from .sweep import fiedler_order, sweep
+
+BETTER = 1 - 1e-9
+"""One conductance is lower than another only by this factor, so that rounding decides nothing."""
 
 
 def spectral_cut(
@@ -47,28 +53,35 @@ def spectral_cut(
     settings = Settings(solver, tol, max_iter, seed)
 
     def job(moved: Graph) -> Cut:
-        cutting = _Cutting(Balance(graph, min_share, balance), fast_layout(moved), settings.seed)
-        largest, *others = cutting.whole.largest_components(2)
-        known = _disconnected(cutting.whole) if others else {}
-        if others and not min_share:
-            return cutting.result(largest, **known)
-        if others and cutting.balance.holds(side := cutting.balance.whole_components()):
-            return cutting.result(cutting.arranged(side), **known)
-        layout = cutting.whole.restricted(largest)
-        if layout.n == 1:  # a heavy self-loop, which has no eigenvector to sweep
-            return cutting.improved(cutting.arranged(side), np.inf, [side], **known)
-        problem = Problem.of(layout, seed=settings.seed)
-        try:  # the solution gets no name here, so that its memory is free during refinement
-            cut = cutting.from_solution(
-                layout, largest, solve(problem, 1, settings, tol=GAP_TOL), refine, known
-            )
-        except ConvergenceError as error:
-            free = replace(cutting, balance=Balance(graph, 0.0, balance))
-            partial = free.from_solution(layout, largest, error.partial, False, known)
-            raise ConvergenceError(str(error), partial) from None
-        return _consistent(cut)
+        return cut_of_layout(
+            Balance(graph, min_share, balance), fast_layout(moved), settings, refine
+        )
 
     return graph.compute(job, backend=backend, threads=threads, progress=progress)
+
+
+def cut_of_layout(balance: Balance, whole: Layout, settings: Settings, refine: bool) -> Cut:
+    """What :func:`spectral_cut` returns, once the graph's rows are laid out on the backend."""
+    cutting = _Cutting(balance, whole, settings.seed)
+    largest, *others = whole.largest_components(2)
+    known = _disconnected(whole) if others else {}
+    if others and not balance.share:
+        return cutting.result(largest, **known)
+    if others and balance.holds(side := balance.whole_components()):
+        return cutting.result(cutting.arranged(side), **known)
+    layout = whole.restricted(largest)
+    if layout.n == 1:  # a heavy self-loop, which has no eigenvector to sweep
+        return cutting.improved(cutting.arranged(side), **known)
+    problem = Problem.of(layout, seed=settings.seed)
+    try:  # the solution gets no name here, so that its memory is free during refinement
+        cut = cutting.from_solution(
+            layout, largest, solve(problem, 1, settings, tol=GAP_TOL), refine, known
+        )
+    except ConvergenceError as error:
+        free = replace(cutting, balance=replace(balance, share=0.0))
+        partial = free.from_solution(layout, largest, error.partial, False, known)
+        raise ConvergenceError(str(error), partial) from None
+    return _consistent(cut)
 
 
 def cut_of_solution(graph: Graph, layout: Layout, solution: Solution, seed: int) -> Cut:
@@ -100,10 +113,8 @@ def refine_cut(
     def job(moved: Graph) -> Cut:
         cutting = _Cutting(Balance(graph, min_share, balance), plain_layout(moved), seed)
         side = cutting.arranged(mask)
-        conductance = checked(measure(moved.adjacency, moved.degree, side)).conductance
-        return cutting.improved(
-            side, conductance if cutting.balance.holds(mask) else np.inf, [mask]
-        )
+        checked(measure(moved.adjacency, moved.degree, side))
+        return cutting.improved(side)
 
     return graph.compute(job, backend=backend, threads=threads, progress=progress)
 
@@ -122,6 +133,19 @@ class _Cutting:
     def on_host(self, side: Array) -> np.ndarray:
         return to_host(self.whole.restore(side))
 
+    def holds(self, side: Array) -> bool:
+        return not self.balance.share or self.balance.holds(self.on_host(side))
+
+    def refiner(self, layout: Layout) -> CutRefiner:
+        """For the graph, or for one of its components, with the weights in fixed point."""
+        balance, xp = self.balance, layout.backend.xp
+        level = level_of(layout, balance.graph)
+        if balance.by_vertices:
+            counts = xp.astype(layout.degree > 0, xp.float64)
+            return CutRefiner(Level(level.matrix, counts, level.volume), balance.cap, self.seed)
+        scale = level.total_weight / balance.own_load(layout) if balance.share else 1.0
+        return CutRefiner(level, balance.cap * scale, self.seed)
+
     def from_solution(
         self, layout: Layout, part: Array, solution: Solution, refine: bool, known: dict[str, Any]
     ) -> Cut:
@@ -133,47 +157,59 @@ class _Cutting:
         best = sweep(layout, order, balance.prefixes(layout, order))
         evidence = known or _evidence(solution) | {"profile": balance.graph.deliver(best.profile)}
 
-        def lifted(side: Array) -> np.ndarray:
-            side = self.on_host(spread(side, part, False))
-            return balance.with_others(side, self.on_host(part)) if known else side
+        def lifted(side: Array) -> Array:
+            side = spread(side, part, False)
+            if known:
+                side = self.arranged(balance.with_others(self.on_host(side), self.on_host(part)))
+            return side
 
-        side, conductance = spread(best.side, part, False), best.conductance
-        if balance.share:
-            side = self.arranged(swept := lifted(best.side))
-            if not refine:
-                balance.require(swept, refined=False)
-            conductance = measure(self.whole.matrix, self.whole.degree, side).conductance
-            conductance = conductance if balance.holds(swept) else np.inf
+        swept = lifted(best.side)
         if not refine:
-            return self.result(side, **evidence)
+            if balance.share:
+                balance.require(self.on_host(swept), refined=False)
+            return self.result(swept, **evidence)
         report("Refining")
+        if self.whole.n <= EXACT:
+            return self.improved(swept, **evidence)
         if layout.matrix.n_entries == 2 * (layout.n - 1) and not balance.share:
-            # Some best cut of a graph leaves both sides connected, so a tree's has one edge.
-            return self.better(bridge_of(layout, balance, lifted)[1], side, conductance, **evidence)
-        starts = starting_sides(layout, solution, best, balance, lifted, self.seed)
-        del solution, best, order
-        return self.improved(side, conductance, starts, **evidence)
+            rows = Csr(*(CPU.adopt(array, layout.backend) for array in layout.matrix))
+            found = layout.backend.asarray(best_subtree(rows, to_host(layout.degree)))
+        else:
+            refiner = self.refiner(layout)
+            starts = starting_cuts(refiner, layout, solution, best.side)
+            del solution, order
+            found = refiner.best_of(starts).labels == 1
+        if self.holds(found := lifted(found)) and not known:
+            to_beat = best.conductance if self.holds(swept) else np.inf
+            return self.better(found, swept, to_beat, **evidence)
+        return self.improved(swept, found, **evidence)
 
-    def improved(
-        self, side: Array, conductance: float, starts: list[np.ndarray], **evidence: Any
-    ) -> Cut:
-        """The best that refinement makes of ``starts``, unless ``side`` is as good."""
-        balance = self.balance
-        found = refined(balance.level, starts, balance.bounds, self.seed).side
-        if conductance == np.inf and not balance.holds(found):
-            found = refined(
-                balance.level, [found, balance.evenest()], balance.bounds, self.seed
-            ).side
-            balance.require(found, refined=True)
-        return self.better(found, side, conductance, **evidence)
+    def improved(self, side: Array, *others: Array, **evidence: Any) -> Cut:
+        """The best that refinement makes of some sides, unless the first is as good as it is."""
+        balance, whole = self.balance, self.whole
+        if whole.n <= EXACT:
+            degree = to_host(whole.degree)
+            found = self.arranged(best_side(dense(whole.matrix), degree, balance.load, balance.cap))
+        else:
+            refiner = self.refiner(whole)
+            best = refiner.best_of([bisection(refiner.finest, s) for s in (side, *others)])
+            if refiner.cost(best).overload:
+                starts = best, bisection(refiner.finest, self.arranged(balance.evenest()))
+                for start in starts:
+                    best = min(best, refiner.best_of([refiner.within_cap(start)]), key=refiner.cost)
+                    if not refiner.cost(best).overload:
+                        break
+            found = best.labels == 1
+        if not self.holds(side):
+            balance.require(self.on_host(found), refined=True)
+            return self.result(found, **evidence)
+        to_beat = measure(whole.matrix, whole.degree, side).conductance
+        return self.better(found if self.holds(found) else side, side, to_beat, **evidence)
 
-    def better(self, found: np.ndarray, side: Array, conductance: float, **evidence: Any) -> Cut:
-        """The cut that was ``found`` on the host, unless ``side`` is as good."""
-        if self.balance.holds(found):
-            cut = self.result(self.arranged(found), **evidence)
-            if cut.conductance < BETTER * conductance:
-                return cut
-        return self.result(side, **evidence)
+    def better(self, found: Array, side: Array, to_beat: float, **evidence: Any) -> Cut:
+        """The cut ``found``, if by the true weights it beats the conductance of ``side``."""
+        cut = self.result(found, **evidence)
+        return cut if cut.conductance < BETTER * to_beat else self.result(side, **evidence)
 
     def result(self, side: Array, **evidence: Any) -> Cut:
         graph = self.balance.graph

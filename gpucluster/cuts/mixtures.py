@@ -1,4 +1,7 @@
-"""Within a repeated eigenvalue, a solver returns any basis. This finds one that cuts well."""
+"""Within a repeated eigenvalue, a solver returns any basis. This finds one that cuts well.
+
+It is the basis of least total variation, found by Jacobi rotations on a sample of the edges.
+"""
 
 import itertools
 
@@ -21,16 +24,13 @@ ANGLES, SPANS = 12, (1.0, 0.5, 0.2, 0.05)
 def best_mixtures(layout: Layout, block: Modes) -> tuple[np.ndarray, list[int]]:
     """A rotation with a row for each vector of the block, and which of its rows are mixtures."""
     steps, values, degree = _sample(layout, block.vectors)
-    # Rounding picks each vector's sign, so without this the backends would part ways.
-    signs = np.where(values.sum(axis=1, keepdims=True) < 0, -1.0, 1.0)
     repeated = block.values <= REPEATED * block.values[0]
     mixed = np.flatnonzero(repeated & (np.abs(values).mean(axis=1) > SPREAD * degree))
-    rotation = np.eye(len(signs))
+    rotation = np.eye(len(values))
     if len(mixed) < 2:
-        return rotation * signs.T, []
-    turned = _least_variation((signs * steps)[mixed], (signs * values)[mixed])
-    rotation[np.ix_(mixed, mixed)] = turned
-    return rotation * signs.T, mixed.tolist()
+        return rotation, []
+    rotation[np.ix_(mixed, mixed)] = _least_variation(steps[mixed], values[mixed])
+    return rotation, mixed.tolist()
 
 
 def _sample(layout: Layout, vectors: Array) -> tuple[np.ndarray, np.ndarray, float]:

@@ -24,7 +24,7 @@ class Cut(ResultWithCrossing):
 
     graph: Graph
     side: Array
-    """A mask over the vertices, or, for a local cluster, its row numbers in ascending order."""
+    """A mask over the vertices, or, for one cut of several, its row numbers in ascending order."""
     size: int
     conductance: float
     weight: float

@@ -43,15 +43,20 @@ class Band(NamedTuple):
 
 
 def band_around(
-    whole: Partition, entries: float, fewest_steps: int = 1, core: Marks | None = None
+    whole: Partition,
+    entries: float,
+    fewest_steps: int = 1,
+    core: Marks | None = None,
+    barred: Array | None = None,
 ) -> Band | None:
     """The widest band with at most so many entries, or None if even a narrow one has more.
 
     It is chosen on the level's device, and on a CPU only its own rows are read. It grows from
-    the boundary, or from a ``core`` that holds an end of every edge between parts.
+    the boundary, or from a ``core`` that holds an end of every edge between parts. It leaves out
+    the vertices of the mask ``barred``.
     """
     level, k = whole.level, whole.k
-    if level.matrix.n_entries <= entries:
+    if level.matrix.n_entries <= entries and barred is None:
         return Band(whole, whole.on(CPU), 0, None)
     backend, (indptr, indices, _) = level.backend, level.matrix
     xp, steps, marks = backend.xp, 0, core or whole.boundary()
@@ -66,7 +71,8 @@ def band_around(
     if steps <= fewest_steps:
         return None
     rings = marks.values[: level.n]
-    rows = xp.astype(xp.nonzero((rings > 0) & (rings <= steps))[0], indices.dtype)
+    chosen = (rings > 0) & (rings <= steps)
+    rows = xp.astype(xp.nonzero(chosen if barred is None else chosen & ~barred)[0], indices.dtype)
     numbers = backend.arange(k + rows.shape[0] + 1, indices.dtype)
     columns = xp.asarray(whole.labels, copy=True)
     _scatter(rows.shape[0], rows, numbers[k:], columns)

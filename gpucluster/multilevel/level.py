@@ -94,8 +94,13 @@ class Level:
 
 def finest_level(graph: Graph, vertex_weight: Array | None = None) -> Level:
     """A graph with its weights in fixed point. Vertices weigh their degrees, unless given."""
-    backend, (indptr, indices, weights) = graph.home, graph.adjacency
-    xp, loops = backend.xp, graph.loops
+    return fixed_point_level(graph.adjacency, graph.loops, vertex_weight)
+
+
+def fixed_point_level(rows: Csr, loops: Array | None, vertex_weight: Array | None = None) -> Level:
+    """The same from a graph's rows and self-loops, in any order."""
+    backend, (indptr, indices, weights) = backend_of(rows.indptr), rows
+    xp = backend.xp
     if loops is None and backend.is_constant(weights):
         unit = 2.0 ** (FIXED_POINT_BITS - indices.shape[0].bit_length())
         matrix = Csr(indptr, indices, backend.constant(indices.shape[0], unit))
@@ -105,7 +110,7 @@ def finest_level(graph: Graph, vertex_weight: Array | None = None) -> Level:
     whole = fixed_point(weights if loops is None else xp.concat([weights, loops]))
     matrix = Csr(indptr, indices, whole[: indices.shape[0]])
     if vertex_weight is None:
-        work, degree = RowWork(matrix), backend.zeros(graph.n_vertices, xp.int64)
+        work, degree = RowWork(matrix), backend.zeros(rows.n_rows, xp.int64)
         _edge_weights(work, work.everywhere, degree, 0)
         vertex_weight = xp.astype(degree, xp.float64)
         if loops is not None:

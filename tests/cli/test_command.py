@@ -36,6 +36,21 @@ def rows(path):
     return list(csv.reader(Path(path).read_text().splitlines()))
 
 
+def test_top_lists_disjoint_cuts_with_their_edges():
+    result = run("cut g.csv --top 5 --json -o sides.csv --edges edges.csv")
+    listed = json.loads(result.stdout)["cuts"]
+    assert [(cut["size"], cut["conductance"]) for cut in listed] == [(2, 0), (5, 1 / 21)]
+    sides = dict(rows("sides.csv")[1:])
+    assert {sides["p"], sides["q"]} == {"1"}
+    assert {sides["a"], sides["z"]} == {"0", "2"}
+    header, edge = rows("edges.csv")
+    assert header == ["source", "target", "weight", "cut"]
+    assert (sides[edge[0]], sides[edge[1]], edge[3]) == ("2", "0", "2")
+    assert run("cut g.csv --top 5").stdout.count("Cut of") == 2
+    assert "at least 1" in run("cut g.csv --top 0", 2).stderr
+    assert "--min-share" in run("cut g.csv --top 2 --min-share 0.3", 2).stderr
+
+
 def test_cut_prints_a_summary_and_notes_apart():
     result = run("cut g.csv --largest-component")
     for part in ("5 of 10", "0.047619", "0.0363", "Cheeger", "numpy", "Took"):

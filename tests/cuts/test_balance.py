@@ -1,7 +1,6 @@
 """``min_share``: it is met or refused, on any kind of graph."""
 
 import re
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -18,7 +17,6 @@ from gpucluster import (
     refine_cut,
     spectral_cut,
 )
-from gpucluster.cuts import fresh
 from tests import cases
 
 
@@ -159,7 +157,5 @@ def test_an_even_cut_of_a_large_mesh_whose_eigenvectors_see_only_its_annexes(bac
     annex = scipy.sparse.triu(generators.grid(50, 50).to_scipy())
     matrix = scipy.sparse.block_diag([field, *[annex] * 5], format="lil")
     matrix[[0, 299, 89_700, 89_999, 150], 90_000 + 2_500 * np.arange(5)] = 1
-    with mock.patch.object(fresh, "fresh_side", wraps=fresh.fresh_side) as grown:
-        cut = spectral_cut(matrix + matrix.T, min_share=0.48, balance=balance, backend=backend)
+    cut = spectral_cut(matrix + matrix.T, min_share=0.48, balance=balance, backend=backend)
     assert cut.weight == 30
-    assert max(call.args[0].n for call in grown.call_args_list) < 3000  # on aggregates

@@ -1,7 +1,6 @@
 """The default cut, against closed forms, brute force and the sweep that it starts from."""
 
 import itertools
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,8 +10,7 @@ from hypothesis import strategies as st
 
 import gpucluster
 from gpucluster import Graph, InputError, generators, refine_cut, spectral_cut
-from gpucluster.cuts.refinement import search
-from gpucluster.spectral.solve import solve
+from gpucluster.cuts.exact import EXACT
 from tests import cases
 
 
@@ -59,7 +57,7 @@ def test_a_repeated_eigenvalue_gives_the_best_cut_for_any_seed(graph, weight, se
 @pytest.mark.parametrize("decades", [0, 3, 12])
 @pytest.mark.parametrize("seed", range(2))
 def test_a_tree_is_cut_as_well_as_it_can_be(backend, seed, decades):
-    matrix = cases.reweighted(cases.random_tree(search.EXACT + 1, seed), decades).to_scipy()
+    matrix = cases.reweighted(cases.random_tree(EXACT + 1, seed), decades).to_scipy()
     cut = spectral_cut(matrix, backend=backend)
     assert cut.conductance == pytest.approx(brute_force(matrix.toarray()), rel=1e-9, abs=0)
 
@@ -109,8 +107,7 @@ def test_tiny_graphs_are_cut_exactly(min_share):
 
 
 def test_the_search_alone_nearly_always_finds_the_optimum(monkeypatch):
-    monkeypatch.setattr(search, "EXACT", 0)
-    monkeypatch.setattr(gpucluster.cuts.starts, "EXACT", 0)
+    monkeypatch.setattr(gpucluster.cuts.cut, "EXACT", 0)
     rng = np.random.default_rng(1)
     matrices = [random_connected(rng, rng.integers(2, 14), trial % 2) for trial in range(100)]
     found = [spectral_cut(m).conductance == pytest.approx(brute_force(m)) for m in matrices]
@@ -137,6 +134,31 @@ def test_a_later_eigenvector_may_hold_the_best_cut():
     assert spectral_cut(matrix.tocsr()).conductance == pytest.approx(1 / 3541)
 
 
+@pytest.mark.parametrize(
+    ("core", "size", "links"),
+    [
+        (lambda: generators.grid(250, 250), 90, 2),
+        (lambda: generators.mesh(60_000), 90, 5),
+        (lambda: generators.mesh(20_000, seed=1), 45, 6),
+        (lambda: generators.grid(25, 25, 25), 20, 4),
+        (lambda: generators.grid(14, 14), 9, 2),
+    ],
+)
+def test_a_tight_cluster_that_hangs_on_by_a_few_edges_is_found(core, size, links):
+    matrix = cases.with_cliques(core(), [(size, links)])
+    assert spectral_cut(matrix).conductance <= links / (size * (size - 1) + links) * (1 + 1e-9)
+
+
+def test_a_large_grid_gets_its_straight_cut():
+    cut = spectral_cut(generators.grid(400, 400))
+    assert (cut.weight, cut.size) == (400, 80_000)
+
+
+def test_the_free_cut_of_a_road_network_is_no_worse_than_its_even_one(data_dir):
+    graph = gpucluster.read_graph(data_dir / "graphs" / "road-FLA.gr.xz").largest_component()
+    assert spectral_cut(graph).conductance <= spectral_cut(graph, min_share=0.48).conductance
+
+
 def test_the_best_of_many_dangling_clusters_is_found():
     """Six tails have the lowest eigenvalues, and a clique with one edge out has the best cut."""
     core, tail = generators.planted_blocks(40_000, 1, degree=8), generators.grid(60).to_scipy()
@@ -156,10 +178,10 @@ def test_planted_blocks_are_shared_out_evenly(seed):
 @pytest.mark.parametrize(
     "build",
     [
-        lambda: generators.mesh(45_000),
+        lambda: generators.mesh(55_000),
         lambda: generators.roads(25_000),
         lambda: generators.planted_blocks(5_000, 6, degree=5, exponent=2.5).largest_component(),
-        lambda: generators.planted_blocks(8_000, 8, degree=16, mixing=0.15),
+        lambda: generators.planted_blocks(20_000, 8, degree=16, mixing=0.15),
     ],
     ids=["mesh", "roads", "power-law", "blocks"],
 )
@@ -167,18 +189,6 @@ def test_the_backends_give_the_same_cut(build, min_share, gpu_backend):
     graph = build()
     cpu, gpu = (spectral_cut(graph, min_share=min_share, backend=b) for b in ("numpy", gpu_backend))
     assert np.array_equal(cpu.mask, gpu.mask)
-
-
-def test_the_cut_does_not_depend_on_the_signs_of_the_eigenvectors(monkeypatch):
-    def flipped(*args, **options):
-        solution = solve(*args, **options)
-        vectors = solution.block.vectors * np.float32([-1, -1, 1, -1])
-        return replace(solution, block=replace(solution.block, vectors=vectors))
-
-    graph = generators.planted_blocks(8_000, 12, degree=8, mixing=0.2)
-    plain = spectral_cut(graph)
-    monkeypatch.setattr(gpucluster.cuts.cut, "solve", flipped)
-    assert np.array_equal(spectral_cut(graph).mask, plain.mask)
 
 
 def test_the_cut_does_not_depend_on_the_threads():

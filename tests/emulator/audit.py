@@ -15,8 +15,6 @@ HOST_ONLY = {
     "gpucluster.backend.cpu_sparse.gather",
     "gpucluster.graph.ids._mark",
     "gpucluster.graph.neighbours._keep_nearest",
-    "gpucluster.cuts.refinement.bridges._add_words",
-    "gpucluster.cuts.refinement.split._survey",
 }
 """Kernels that are only ever given NumPy arrays, and use ``@kernel`` for its threads."""
 

@@ -1,0 +1,240 @@
+"""Lowers the conductance of a bisection within a band, on the host: by flows, and then by FM.
+
+A flow minimises  cut(S) − φ·vol(S)  over the sets S that differ from the smaller side only near its
+boundary, where φ is the present conductance. Any S that beats the side there has a lower
+conductance. That is Lang and Rao's MQI (2004) and Andersen and Lang's FlowImprove (2008).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..backend import Array, host_loop, int64, to_host
+from ..multilevel import Partition
+from ..multilevel.band import Band
+from ..multilevel.flow import min_cut
+from ..multilevel.fm import (
+    CUT,
+    KNOWN,
+    LOAD_B,
+    PASS,
+    VOLUME_A,
+    VOLUME_B,
+    fm_scratch,
+    fm_search,
+    forget_gains,
+    learn_gain,
+    unlock,
+)
+from ..multilevel.pairwise import grow_corridor
+
+OVERSHOOTS = (0.2, 0.03, 0.0)
+"""The shares of the total weight by which a flow may carry a side past the even split."""
+LOPSIDED = 0.45
+"""A side with less than this share of the weight only gets the flow that cannot overshoot."""
+MOST_FLOWS, FAST_PROGRESS = 8, 0.95
+"""That flow is repeated up to so many times, while each lowers the conductance by this factor."""
+FM_PASSES, FM_PATIENCE, LOCAL_PATIENCE = 2, 64, 12
+"""FM's passes, and its moves past the best state: from the whole boundary, and from one vertex."""
+DEEPEST_LOSS, HOPELESS_LOSS = 3.0, 1.5
+"""In mean crossing edges: the loss at which a search from one vertex ends, or does not start."""
+
+
+class Cost(NamedTuple):
+    """What a bisection is judged by. Lower is better."""
+
+    overload: float
+    """By how much the heavier side exceeds its cap."""
+    conductance: float
+
+    def times(self, factor: float) -> "Cost":
+        """The same overload, with a multiple of the conductance."""
+        return Cost(self.overload, factor * self.conductance)
+
+
+class Bisection(NamedTuple):
+    """Labels for a band's vertices, and the whole level's totals under them."""
+
+    cost: Cost
+    labels: np.ndarray
+    sums: np.ndarray
+    """In the order of FM's running sums."""
+
+
+def cost_of(partition: Partition, cap: float) -> Cost:
+    return _cost(_sums_of(partition), partition.level.total_weight, cap)
+
+
+def with_totals(partition: Partition, cut: int, loads: list[int], volumes: list[int]) -> Partition:
+    """Spare a partition the passes over its level that would find these."""
+    backend = partition.level.backend
+    arrays = (backend.asarray(values, backend.xp.int64) for values in (loads, volumes))
+    vars(partition).update(zip(("cut", "loads", "volumes"), (cut, *arrays), strict=True))
+    return partition
+
+
+def _sums_of(partition: Partition) -> np.ndarray:
+    loads, volumes = to_host(partition.loads), to_host(partition.volumes)
+    return np.array([partition.cut, *volumes, loads[1]], float)
+
+
+def _cost(sums: np.ndarray, total: float, cap: float) -> Cost:
+    cut, volume_a, volume_b, load = sums.tolist()
+    if min(volume_a, volume_b) <= 0:
+        return Cost(np.inf, np.inf)
+    return Cost(max(load - cap, total - load - cap, 0.0), cut / min(volume_a, volume_b))
+
+
+class BandSearch:
+    """No side may weigh over ``cap``, and a flow's corridor has at most so many ``entries``."""
+
+    def __init__(self, band: Band, cap: float, entries: float) -> None:
+        self.band, self.cap, self.entries = band, cap, entries
+        level = self.level = band.partition.level
+        self.total = band.whole.level.total_weight
+        self.start = self._bisection(band.partition.labels, _sums_of(band.whole))
+        self._scratch = fm_scratch(level.n, band.fixed)
+        self._position, self._rows = np.zeros(level.n, np.int32), np.empty(level.n, np.int64)
+
+    def run(self) -> Bisection:
+        """The best bisection found, which is ``start`` unless it is better."""
+        best = self.start
+        if not self.entries:
+            return self.fm(best)
+        if best.cost.overload:
+            best = self.fm(best)
+        if min(load := best.sums[LOAD_B], self.total - load) >= LOPSIDED * self.total:
+            for overshoot in OVERSHOOTS[:-1]:
+                found = self.flow(best, overshoot)
+                if found.sums[CUT] >= best.sums[CUT]:
+                    break
+                if (found := self.fm(found)).cost < best.cost:
+                    best = found
+                    break
+        for _ in range(MOST_FLOWS):
+            before, best = best, min(best, self.flow(best, 0.0), key=lambda found: found.cost)
+            if best.cost >= before.cost.times(FAST_PROGRESS):
+                break
+        return self.fm(best)
+
+    def applied(self, found: Bisection) -> Partition:
+        """The whole level's partition under a bisection of the band."""
+        whole = self.band.whole
+        if found.cost >= self.start.cost:
+            return whole
+        cut, *volumes, load = map(int, found.sums)
+        return with_totals(
+            self.band.applied(found.labels), cut, [int(self.total) - load, load], volumes
+        )
+
+    def flow(self, start: Bisection, overshoot: float) -> Bisection:
+        """The minimum cut in a corridor along the boundary. It may be worse than ``start``.
+
+        Without ``overshoot``, the smaller side is rewarded for volume, and stays the smaller.
+        """
+        level, labels, (cut, *volumes, load) = self.level, start.labels, start.sums.tolist()
+        small = int(volumes[1] <= volumes[0])
+        own = load if small else self.total - load
+        gap = self.total * abs(volumes[0] - volumes[1]) / sum(volumes)
+        gained, lost = min(gap / 2, self.cap - own), min(2 * gap, self.cap - (self.total - own))
+        rooms = np.array([gained, lost]) * (1 + 1e-9) + overshoot * self.total
+        graph = (*level.matrix, labels, level.vertex_weight)
+        limits = self._boundary(labels)[0], self.band.fixed, rooms, float(self.entries)
+        count = grow_corridor(*graph, 1 - small, small, *limits, self._position, self._rows)
+        if count == 0:
+            return start
+        rows, labels = self._rows[:count], labels.copy()
+        volume = level.volume[rows]
+        bonus = None if overshoot else np.ceil(cut / volumes[small] * volume)
+        taken, saved = min_cut(
+            level.matrix, labels, (1 - small, small), rows, self._position, bonus
+        )
+        found = taken == bool(small)
+        entering, labels[rows] = found - labels[rows].astype(float), found
+        shift, weight = volume @ entering, level.vertex_weight[rows] @ entering
+        return self._bisection(labels, start.sums + np.array([-saved, -shift, shift, weight]))
+
+    def fm(self, start: Bisection) -> Bisection:
+        """Single moves, which first bring the sides within the cap if they can."""
+        level, labels, sums = self.level, start.labels.copy(), start.sums.copy()
+        if start.cost.conductance == np.inf:
+            return start
+        boundary, edges = self._boundary(labels)
+        graph = (*level.matrix, labels, level.vertex_weight, level.volume)
+        reserve = np.arange(level.n if start.cost.overload else 0)
+        limits = self.total - self.cap, self.cap, sums[CUT] / edges if edges else 1.0
+        _fm_refine(*graph, *map(float, limits), boundary, reserve, sums, *self._scratch)
+        return self._bisection(labels, sums)
+
+    def _bisection(self, labels: np.ndarray, sums: np.ndarray) -> Bisection:
+        return Bisection(_cost(sums, self.total, self.cap), labels, sums)
+
+    def _boundary(self, labels: np.ndarray) -> tuple[np.ndarray, float]:
+        """The vertices with a neighbour on the other side, and about how many edges cross."""
+        counts = np.empty(self.level.n, np.int64)
+        _count_crossing(*self.level.matrix[:2], labels, counts)
+        return np.flatnonzero(counts), counts.sum() / 2
+
+
+@host_loop
+def _count_crossing(indptr: Array, indices: Array, labels: Array, out: Array) -> None:
+    for i in range(out.shape[0]):
+        count = 0
+        for p in range(indptr[i], indptr[i + 1]):
+            count += int64(labels[indices[p]] != labels[i])
+        out[i] = count
+
+
+@host_loop
+def _fm_refine(
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    labels: Array,
+    load: Array,
+    volume: Array,
+    low: float,
+    high: float,
+    typical: float,
+    boundary: Array,
+    reserve: Array,
+    sums: Array,
+    after: Array,
+    before: Array,
+    counters: Array,
+    gain: Array,
+    epoch: Array,
+    lock: Array,
+    known: Array,
+    queued: Array,
+    moved: Array,
+) -> None:
+    """Each pass is one search from the whole boundary, and then one from each vertex on it.
+
+    Those are the localized searches of KaFFPa (Sanders and Schulz, 2011). On a long boundary, the
+    losses in one place would otherwise hide the gains in another.
+    """
+    graph = indptr, indices, weights, labels, load, volume
+    scratch = after, before, counters, gain, epoch, lock, known, queued, moved
+    forget_gains(scratch)
+    for q in range(boundary.shape[0]):
+        learn_gain(boundary[q], graph, 0, 1, scratch)
+    for _ in range(FM_PASSES):
+        count, kept, pull = counters[KNOWN], 0, 0.0
+        smaller = min(sums[VOLUME_A], sums[VOLUME_B])
+        if smaller < LOPSIDED * (sums[VOLUME_A] + sums[VOLUME_B]):
+            pull = sums[CUT] / smaller * (1 if smaller == sums[VOLUME_B] else -1)
+        for q in range(-1, count):
+            first, end, spare = q, q + 1, 0
+            limits = int64(LOCAL_PATIENCE), DEEPEST_LOSS * typical, typical, pull
+            if q <= 0:
+                unlock(scratch)
+            if q < 0:
+                first, end, spare = 0, count, reserve.shape[0]
+                limits = FM_PATIENCE + count // 16, np.inf, typical, pull
+            elif gain[known[q]] < -HOPELESS_LOSS * typical or lock[known[q]] >= counters[PASS]:
+                continue
+            seeds, others = (known, first, end), (reserve, 0, spare)
+            kept += fm_search(graph, (0, 1, low, high), sums, seeds, others, limits, scratch)
+        if kept == 0:
+            break

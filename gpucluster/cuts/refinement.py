@@ -1,0 +1,185 @@
+"""Refines bisections for conductance, on any level of the multilevel engine.
+
+A narrow boundary goes to the host in a band, for flows and FM. A broad one stays on the level's
+device, for rounds of label propagation.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..backend import Array, Marks, concurrently, to_host
+from ..graph.rows import row_lengths
+from ..multilevel import LabelPropagation, Level, Objective, Partition
+from ..multilevel.band import band_around
+from .band_search import BandSearch, Cost, cost_of
+
+BAND_SHARE, VERTEX_ENTRIES, LEAST_BAND = 0.015, 8, 40_000
+"""A band has this share of a level's entries, each vertex counted as so many, or at least these."""
+BAND_RINGS = 2.0
+"""It also has at least this many times the entries of the rows on the boundary."""
+SMALL_SIDE_REACH, SMALL_SIDE_MARGIN = 3, 5_000
+"""The band of a small side has no more than this many times its entries, and so many more."""
+WIDEST_CORRIDOR, LEAST_CORRIDOR = 0.3, 2_000
+"""A flow runs on at most this share of a level's entries, or on so many."""
+BROAD_BOUNDARY, TINY_LEVEL = 0.25, 300
+"""A boundary is broad if its rows have this share of the entries, on a level of more vertices."""
+WHOLE_LEVEL_FM = 100_000
+"""FM follows label propagation on a level with up to so many entries."""
+PROPAGATION_WORK, FEWEST_ROUNDS, MOST_ROUNDS, MOST_COARSE_ROUNDS = 6_000_000, 3, 30, 6
+"""The rounds of label propagation visit about so many entries, within these limits."""
+HEAT, COLD_ROUNDS, BATCHES = 0.9, 2, 8
+"""The noise of the first round, which falls to none for the last few, and a round's batches."""
+EVEN_WITHIN, CAPPED_EVEN_WITHIN = 0.03, 0.1
+"""The pull towards the smaller side fades once the sides differ by under this share. Under a cap
+the moves are not damped, and a steeper pull would swing the sides to and fro."""
+MOST_TURNS, TURN_PROGRESS, BEHIND = 4, 0.97, 1.15
+"""A cut gets so many bands, while each lowers it by the one factor and it is within the other of
+the best."""
+
+
+class _Turn(NamedTuple):
+    before: Cost
+    """The cost with which the search of a band began."""
+    cost: Cost
+    cut: Partition
+
+
+@dataclass(frozen=True, eq=False)
+class CutRefiner:
+    """Lowers the conductance of bisections of ``finest``, or of its coarser levels."""
+
+    finest: Level
+    cap: float
+    """The most that a side may weigh."""
+    seed: int
+
+    def cost(self, partition: Partition) -> Cost:
+        return cost_of(partition, self.cap_on(partition.level))
+
+    def cap_on(self, level: Level) -> float:
+        """A coarse level's cap leaves room for a vertex to move. Finer levels make up for that."""
+        if level is self.finest:
+            return self.cap
+        return max(self.cap, level.total_weight * (0.5 + 1 / level.n))
+
+    def best_of(self, starts: Sequence[Partition]) -> Partition:
+        """The best cut after some turns. One drops out once it stalls or falls far behind."""
+        results: list[_Turn] = []
+        for _ in range(MOST_TURNS):
+            turns = self._turn(starts)
+            results = [min([*results, *turns], key=lambda turn: turn.cost)]
+            hope = results[0].cost.times(BEHIND)
+            starts = [t.cut for t in turns if t.cost < min(t.before.times(TURN_PROGRESS), hope)]
+            if not starts:
+                break
+        return results[0].cut
+
+    def refine(self, start: Partition) -> Partition:
+        """One turn, as the V-cycle asks for on each level."""
+        return self._turn([start])[0].cut
+
+    def within_cap(self, start: Partition) -> Partition:
+        """A last resort: FM on the whole level on the host, where any vertex may even the sides."""
+        band = band_around(start, np.inf)
+        assert band is not None
+        return band.applied(BandSearch(band, self.cap, 0).run().labels)
+
+    def _turn(self, starts: Sequence[Partition]) -> list[_Turn]:
+        """Refine each start once. The bands are searched at the same time."""
+        level = starts[0].level
+        cap, entries = self.cap_on(level), level.matrix.n_entries
+        searches, turns = [], []
+        for start in starts:
+            if not is_broad(start):
+                width = _band_entries(start)
+                band = band_around(start, width, 0, _marks(level, start.leaving > 0))
+                assert band is not None
+                corridor = min(width, max(WIDEST_CORRIDOR * entries, LEAST_CORRIDOR))
+                searches.append(BandSearch(band, cap, corridor))
+                continue
+            moved = min(start, self._propagated(start), key=self.cost)
+            if entries <= WHOLE_LEVEL_FM and (band := band_around(moved, np.inf)):
+                searches.append(BandSearch(band, cap, 0))
+            else:
+                turns.append(_Turn(self.cost(moved), self.cost(moved), moved))
+        for search, found in zip(
+            searches, concurrently(BandSearch.run, searches, entries), strict=True
+        ):
+            turns.append(_Turn(search.start.cost, found.cost, search.applied(found)))
+        return turns
+
+    def around_side(
+        self, start: Partition, most_entries: float, barred: Array | None = None
+    ) -> Partition:
+        """Flows and FM near part 1, which leave the vertices of the mask ``barred`` alone.
+
+        If the part has at most so many entries, it is in the band whole: then the flows find its
+        best subset, however far that is from the present boundary.
+        """
+        level, core = start.level, start.labels == 1
+        if (own := _entries_at(level, core)) <= most_entries:
+            entries = SMALL_SIDE_REACH * own + SMALL_SIDE_MARGIN
+        elif is_broad(start):
+            return start
+        else:
+            core, entries = start.leaving > 0, _band_entries(start)
+        band = band_around(start, entries, 0, _marks(level, core), barred)
+        assert band is not None
+        search = BandSearch(band, self.cap, entries)
+        return search.applied(search.run())
+
+    def _propagated(self, start: Partition) -> Partition:
+        """Annealed label propagation on  cut − φ·vol(smaller side),  smoothed at the even split."""
+        level, loads = start.level, to_host(start.loads)
+        gap = max(abs(float(loads[0] - loads[1])), EVEN_WITHIN * level.total_weight)
+        cap, caps = self.cap_on(level), None
+        if cap < level.total_weight:
+            caps = level.backend.asarray(np.full(2, cap))
+            gap = max(gap, CAPPED_EVEN_WITHIN * level.total_weight)
+        objective = Objective(start.cut / max(float(loads.min()), 1.0) / gap, caps)
+        rounds = PROPAGATION_WORK // (level.matrix.n_entries + level.n)
+        rounds = min(
+            max(rounds, FEWEST_ROUNDS), MOST_ROUNDS if level is self.finest else MOST_COARSE_ROUNDS
+        )
+        heat = np.append(np.linspace(HEAT, HEAT / 4, rounds - COLD_ROUNDS), 0.0)
+        moves = LabelPropagation(
+            start,
+            objective,
+            self.seed + level.n,
+            awake=start.boundary(),
+            heat=heat,
+            damped=True,
+            batches=BATCHES,
+        )
+        moves.run(rounds)
+        return moves.result()
+
+
+def is_broad(partition: Partition) -> bool:
+    """Whether so many vertices lie on the boundary that no band around it is narrow."""
+    level = partition.level
+    most = BROAD_BOUNDARY * level.matrix.n_entries
+    return level.n > TINY_LEVEL and _entries_at(level, partition.leaving > 0) > most
+
+
+def _entries_at(level: Level, mask: Array) -> int:
+    """How many entries the rows of a mask have."""
+    xp = level.backend.xp
+    return int(xp.sum(row_lengths(level.matrix) * xp.astype(mask, xp.int8)))
+
+
+def _band_entries(partition: Partition) -> float:
+    level, entries = partition.level, partition.level.matrix.n_entries
+    widest = max(BAND_SHARE * (entries + VERTEX_ENTRIES * level.n), LEAST_BAND)
+    own = to_host(partition.loads).min() / level.total_weight * entries
+    least = BAND_RINGS * _entries_at(level, partition.leaving > 0)
+    return max(min(widest, SMALL_SIDE_REACH * own + SMALL_SIDE_MARGIN), least)
+
+
+def _marks(level: Level, mask: Array) -> Marks:
+    marks = Marks.none(level.backend, level.n)
+    marks.values[: level.n] = level.backend.xp.astype(mask, marks.values.dtype)
+    return marks

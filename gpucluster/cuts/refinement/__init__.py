@@ -1,1 +1,0 @@
-"""Improves a partition on the host, where it is the same whichever backend proposed it."""
