@@ -5,7 +5,7 @@ boundary, where φ is the present conductance. Any S that beats the side there h
 conductance. That is Lang and Rao's MQI (2004) and Andersen and Lang's FlowImprove (2008).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -138,9 +138,13 @@ class BandSearch:
         gap = self.total * abs(volumes[0] - volumes[1]) / sum(volumes)
         gained, lost = min(gap / 2, self.cap - own), min(2 * gap, self.cap - (self.total - own))
         rooms = np.array([gained, lost]) * (1 + 1e-9) + overshoot * self.total
-        graph = (*level.matrix, labels, level.vertex_weight)
-        limits = self._boundary(labels)[0], self.band.fixed, rooms, float(self.entries)
-        count = grow_corridor(*graph, 1 - small, small, *limits, self._position, self._rows)
+        graph = (*level.matrix, labels, level.vertex_weight, level.volume)
+        boundary = self._boundary(labels)[0]
+        seeds, limits = (
+            (boundary, 0, len(boundary)),
+            (self.band.fixed, *rooms.tolist(), float(self.entries)),
+        )
+        count = grow_corridor(graph, 1 - small, small, seeds, limits, self._position, self._rows)
         if count == 0:
             return start
         rows, labels = self._rows[:count], labels.copy()
@@ -163,7 +167,7 @@ class BandSearch:
         graph = (*level.matrix, labels, level.vertex_weight, level.volume)
         reserve = np.arange(level.n if start.cost.overload else 0)
         limits = self.total - self.cap, self.cap, sums[CUT] / edges if edges else 1.0
-        _fm_refine(*graph, *map(float, limits), boundary, reserve, sums, *self._scratch)
+        _fm_refine(graph, *map(float, limits), boundary, reserve, sums, self._scratch)
         return self._bisection(labels, sums)
 
     def _bisection(self, labels: np.ndarray, sums: np.ndarray) -> Bisection:
@@ -187,35 +191,21 @@ def _count_crossing(indptr: Array, indices: Array, labels: Array, out: Array) ->
 
 @host_loop
 def _fm_refine(
-    indptr: Array,
-    indices: Array,
-    weights: Array,
-    labels: Array,
-    load: Array,
-    volume: Array,
+    graph: Any,
     low: float,
     high: float,
     typical: float,
     boundary: Array,
     reserve: Array,
     sums: Array,
-    after: Array,
-    before: Array,
-    counters: Array,
-    gain: Array,
-    epoch: Array,
-    lock: Array,
-    known: Array,
-    queued: Array,
-    moved: Array,
+    scratch: Any,
 ) -> None:
     """Each pass is one search from the whole boundary, and then one from each vertex on it.
 
     Those are the localized searches of KaFFPa (Sanders and Schulz, 2011). On a long boundary, the
     losses in one place would otherwise hide the gains in another.
     """
-    graph = indptr, indices, weights, labels, load, volume
-    scratch = after, before, counters, gain, epoch, lock, known, queued, moved
+    counters, gain, _, lock, known = scratch[2:7]
     forget_gains(scratch)
     for q in range(boundary.shape[0]):
         learn_gain(boundary[q], graph, 0, 1, scratch)

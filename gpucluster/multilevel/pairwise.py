@@ -157,6 +157,14 @@ def _flow(
                 break
 
 
+@host_loop
+def grow_corridor(
+    graph: Any, a: int, b: int, seeds: Any, limits: Any, seen: Array, rows: Array
+) -> int:
+    """:func:`_corridor`, for a caller that is not compiled."""
+    return _corridor(graph, a, b, seeds, limits, seen, rows)
+
+
 @helper
 def _corridor(graph: Any, a: int, b: int, seeds: Any, limits: Any, seen: Array, rows: Array) -> int:
     """List the vertices of a and b nearest to the seeds, up to each side's room in load."""
