@@ -139,12 +139,8 @@ class BandSearch:
         gained, lost = min(gap / 2, self.cap - own), min(2 * gap, self.cap - (self.total - own))
         rooms = np.array([gained, lost]) * (1 + 1e-9) + overshoot * self.total
         graph = (*level.matrix, labels, level.vertex_weight, level.volume)
-        boundary = self._boundary(labels)[0]
-        seeds, limits = (
-            (boundary, 0, len(boundary)),
-            (self.band.fixed, *rooms.tolist(), float(self.entries)),
-        )
-        count = grow_corridor(graph, 1 - small, small, seeds, limits, self._position, self._rows)
+        corridor = self._boundary(labels)[0], self.band.fixed, np.append(rooms, self.entries)
+        count = grow_corridor(graph, 1 - small, small, *corridor, self._position, self._rows)
         if count == 0:
             return start
         rows, labels = self._rows[:count], labels.copy()

@@ -22,9 +22,11 @@ COARSE_WITHIN = 3.0
 """A cut of a coarse level is ragged. It is kept within this factor of the best start so far."""
 SMALL_GRAPH = 300_000
 """A graph with up to so many entries is quick enough to coarsen afresh."""
+NEAR_BOUND, WIDE_GAP = 1.4, 0.1
+"""A cut within this factor of the gap is nearly the best. From this gap on, no cut is good."""
 COARSE_SHRINK, COARSE_VERTICES = 50, 3_000
 """The level of aggregates has at least this many times fewer vertices, and at most so many."""
-RETRY_ENTRIES, GROWING_TRIES = 30_000, 8
+RETRY_ENTRIES, GROWING_TRIES = 30_000, 16
 """A level with fewer entries gets two V-cycles. Each grows so many sides on its coarsest level."""
 GROWN_SHARES = (0.48, 0.3)
 """The least share of the weight on each side, in the first and the second V-cycle."""
@@ -45,9 +47,18 @@ def starting_cuts(
         found = refiner.around_side(bisection(level, mask), np.inf)
         if refiner.cost(found) < refiner.cost(best):
             starts.append(best := found)
-    to_beat = COARSE_WITHIN * refiner.cost(best).conductance
-    for clusters in _first_clusters(refiner, layout, solution, is_broad(best)):
+    to_beat, small = (
+        COARSE_WITHIN * refiner.cost(best).conductance,
+        level.matrix.n_entries <= SMALL_GRAPH,
+    )
+    if hierarchy and not is_broad(best):
+        clusters = aggregates(level, hierarchy, min(level.n / COARSE_SHRINK, COARSE_VERTICES))
         starts += _multilevel_cuts(refiner, clusters, to_beat)
+    elif not hierarchy and is_broad(best):
+        clusters = embedding_clusters(level, solution.block.vectors, refiner.seed)
+        starts += _multilevel_cuts(refiner, clusters, to_beat)
+    if small or _in_doubt(refiner, min(starts, key=refiner.cost), solution.block.values[0] / 2):
+        starts += _multilevel_cuts(refiner, Partition.singletons(level), to_beat)
     # Rounds on a broad boundary visit the whole graph, so only the best such cut gets them.
     starts.sort(key=refiner.cost)
     starts = list({refiner.cost(start): start for start in starts}.values())
@@ -67,11 +78,12 @@ def _scores(layout: Layout, solution: Solution, to_beat: float) -> Iterator[Arra
     """
     block = solution.block
     mixtures, mixed = best_mixtures(layout, block)
-    for k in np.flatnonzero(block.values / 2 < to_beat):
-        if k in mixed or (k > 0 and solution.hierarchy is None):
-            scores = layout.backend.empty(layout.n, layout.backend.xp.float64)
-            _mix_columns(layout.n, block.vectors, layout.backend.asarray(mixtures[k]), scores)
-            yield scores
+    hopeful = np.flatnonzero(block.values / 2 < to_beat)
+    later = [] if solution.hierarchy else np.eye(len(mixtures))[hopeful[1:]]
+    for mixture in (*mixtures[np.intersect1d(mixed, hopeful).astype(int)], *later):
+        scores = layout.backend.empty(layout.n, layout.backend.xp.float64)
+        _mix_columns(layout.n, block.vectors, layout.backend.asarray(mixture), scores)
+        yield scores
 
 
 @kernel
@@ -108,21 +120,13 @@ def _change_past_bin(i: int, j: int, weight: int, bins: Array) -> int:
     return weight * (int64(bins[j] > bins[i]) - int64(bins[j] < bins[i]))
 
 
-def _first_clusters(
-    refiner: CutRefiner, layout: Layout, solution: Solution, broad: bool
-) -> Iterator[Partition]:
-    """What V-cycles start from: clusters that the solve offers, or the vertices themselves.
+def _in_doubt(refiner: CutRefiner, best: Partition, gap: float) -> bool:
+    """Whether a cut is broad, and Cheeger's lower bound leaves room for a far better bottleneck.
 
-    Multigrid's aggregates straddle a social graph's communities, which only a broad cut minds.
-    A graph without locality is slow to coarsen afresh, since it keeps most of its edges.
+    Only then is a large graph worth coarsening afresh: flows mend a narrow boundary anyway.
     """
-    level, hierarchy = refiner.finest, solution.hierarchy
-    if hierarchy and not broad:
-        yield aggregates(level, hierarchy, min(level.n / COARSE_SHRINK, COARSE_VERTICES))
-    if level.matrix.n_entries <= SMALL_GRAPH or (broad and (hierarchy or layout.known_local)):
-        yield Partition.singletons(level)
-    elif broad:
-        yield embedding_clusters(level, solution.block.vectors, refiner.seed)
+    room = gap < WIDE_GAP and refiner.cost(best).conductance > NEAR_BOUND * gap
+    return room and is_broad(best)
 
 
 def _multilevel_cuts(refiner: CutRefiner, clusters: Partition, to_beat: float) -> list[Partition]:

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from ..backend import Array, int64, kernel
+from ..backend import Array, int64, kernel, to_host
 from ..graph import Graph
 from ..graph.layout import Layout
-from ..graph.rows import row_sums
+from ..graph.rows import positions, row_sums
 from ..multilevel import LabelPropagation, Level, Objective, Partition, small_clusters
 from ..multilevel.level import fixed_point_level
 from ..spectral.aggregation import Aggregation
 from ..spectral.elimination import MOST_NEIGHBOURS, Elimination
 from ..spectral.hierarchy import Hierarchy
+from ..spectral.problem import Problem
 
 FEWEST_VERTICES = 60
 """A level this small is not coarsened."""
@@ -18,9 +19,11 @@ HEAVIEST, LEAST_GROWTH = 0.02, 6
 """A coarse vertex weighs up to this share of the graph, or so many vertices of the level below."""
 PLANES, CELL_ROUNDS = 8, 2
 """The planes that divide an embedding into cells, and the rounds of moves that smooth those."""
-SEPARATED, STANDS_OUT, LARGEST_SHARE = 4, 0.3, 0.1
-"""So many of a level's vertices count as well separated, if their conductance is under this share
-of the level's median, and their volume under this share of the graph's."""
+RANKED, STANDS_OUT, SEPARATED_ENTRIES = 256, 0.6, 8_000
+"""So many of a level's aggregates compete, if their conductance is under this share of the median.
+The best are taken until their volume is that of so many entries."""
+ALWAYS_TAKEN, FAR_OUT, LARGEST_SHARE = 2, 0.25, 0.1
+"""So many are taken regardless if they are under this share of the median, and of the volume."""
 
 
 def level_of(layout: Layout, graph: Graph) -> Level:
@@ -59,16 +62,29 @@ def separated_aggregates(hierarchy: Hierarchy) -> Array | None:
     A tight cluster is among them even if it has lost its attached vertices to other aggregates,
     which can make its conductance a hundred times too high. None if there is no such aggregate.
     """
-    backend = hierarchy.finest.backend
-    xp, mask = backend.xp, backend.zeros(hierarchy.coarsest.n, backend.xp.bool)
+    finest = hierarchy.finest
+    xp, mask = finest.backend.xp, finest.backend.zeros(hierarchy.coarsest.n, finest.backend.xp.bool)
+    budget = SEPARATED_ENTRIES * finest.total_mass / finest.matrix.n_entries
     for step in reversed(hierarchy.levels):
-        coarse, conductance = step.coarse, step.coarse.leak
-        if isinstance(step, Aggregation) and coarse.n > 2 * SEPARATED:
-            ranked = xp.sort(conductance, stable=False)
-            most = xp.minimum(ranked[SEPARATED - 1], STANDS_OUT * ranked[coarse.n // 2])
-            mask |= (conductance <= most) & (coarse.mass < LARGEST_SHARE * coarse.total_mass)
+        if isinstance(step, Aggregation):
+            mask |= _best_separated(step.coarse, min(budget, LARGEST_SHARE * finest.total_mass))
         mask = xp.take(mask, _parents(step))
     return mask if bool(xp.any(mask)) else None
+
+
+def _best_separated(coarse: Problem, budget: float) -> Array:
+    backend, xp, leak = coarse.backend, coarse.backend.xp, coarse.leak
+    ranked = xp.sort(leak, stable=False)
+    median = float(ranked[coarse.n // 2])
+    most = min(float(ranked[min(RANKED, coarse.n - 1)]), STANDS_OUT * median)
+    rows = xp.nonzero(leak <= most)[0]
+    conductance, mass = (to_host(xp.take(values, rows)) for values in (leak, coarse.mass))
+    order = np.argsort(conductance, stable=True)
+    conductance, mass = conductance[order], mass[order]
+    taken = (mass <= budget) & (np.cumsum(mass * (mass <= budget)) <= budget)
+    far_out = (conductance < FAR_OUT * median) & (mass < LARGEST_SHARE * coarse.total_mass)
+    taken[:ALWAYS_TAKEN] |= far_out[:ALWAYS_TAKEN]
+    return positions(backend.asarray(to_host(rows)[order[taken]]), coarse.n) >= 0
 
 
 def _parents(step: Aggregation | Elimination) -> Array:

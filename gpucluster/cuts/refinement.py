@@ -42,7 +42,7 @@ the best."""
 
 class _Turn(NamedTuple):
     before: Cost
-    """The cost with which the search of a band began."""
+    """The cost with which the turn's last step began."""
     cost: Cost
     cut: Partition
 
@@ -104,7 +104,7 @@ class CutRefiner:
             if entries <= WHOLE_LEVEL_FM and (band := band_around(moved, np.inf)):
                 searches.append(BandSearch(band, cap, 0))
             else:
-                turns.append(_Turn(self.cost(moved), self.cost(moved), moved))
+                turns.append(_Turn(self.cost(start), self.cost(moved), moved))
         for search, found in zip(
             searches, concurrently(BandSearch.run, searches, entries), strict=True
         ):

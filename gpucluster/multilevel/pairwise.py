@@ -159,10 +159,11 @@ def _flow(
 
 @host_loop
 def grow_corridor(
-    graph: Any, a: int, b: int, seeds: Any, limits: Any, seen: Array, rows: Array
+    graph: Any, a: int, b: int, seeds: Array, fixed: int, limits: Array, seen: Array, rows: Array
 ) -> int:
-    """:func:`_corridor`, for a caller that is not compiled."""
-    return _corridor(graph, a, b, seeds, limits, seen, rows)
+    """:func:`_corridor` for a caller that is not compiled. ``limits`` has the rooms and entries."""
+    listed, rooms = (seeds, 0, seeds.shape[0]), (fixed, limits[0], limits[1], limits[2])
+    return _corridor(graph, a, b, listed, rooms, seen, rows)
 
 
 @helper

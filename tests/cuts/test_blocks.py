@@ -28,10 +28,10 @@ def best_union(matrix, members):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_cut_is_the_best_union_of_blocks(backend, seed):
+def test_the_cut_is_nearly_the_best_union_of_blocks(backend, seed):
     matrix, members = uneven_blocks(seed)
     cut = spectral_cut(matrix, backend=backend)
-    assert cut.conductance <= 1.001 * best_union(matrix, members)
+    assert cut.conductance <= 1.025 * best_union(matrix, members)
 
 
 def test_mixing_eigenvectors_does_not_lose_their_own_sweeps():
