@@ -48,11 +48,6 @@ class Layout:
     def n(self) -> int:
         return self.matrix.n_rows
 
-    @property
-    def known_local(self) -> bool:
-        """Whether it is geometric, and too large for the cache."""
-        return self.geometric and self.n >= RENUMBER_FROM
-
     @cached_property
     def position(self) -> Array:
         """The row here of each of the graph's own rows."""
