@@ -44,7 +44,8 @@ def test_a_loss_is_bold():
 
 
 def test_a_suite_rewrites_only_its_own_section():
-    page = report.with_section(report.with_section("Top\n", "a", "old"), "b", "kept")
+    page = "Top\n\n<!-- a -->\nold\n<!-- /a -->\n\n<!-- b -->\nkept\n<!-- /b -->\n"
+    assert report.with_section(page, "c", "new") == page
     assert report.with_section(page, "a", "new") == page.replace("old", "new")
 
 
