@@ -11,7 +11,7 @@ import numpy as np
 
 from ..backend import Array, helper, host_loop, int64
 from ..graph.boundary import Measures
-from .moves import BUCKETS, MOST_PASSES, around_seeds, denominator, improve
+from .lazy_fm import BUCKETS, MOST_PASSES, around_seeds, denominator, improve
 from .patch import DEGREE, LOOP, NONE, ROW, Patch, Source, flip, meet
 from .push import push, sort_by_rank, sweep
 
