@@ -14,7 +14,7 @@ from .excess import excess, is_dense
 from .levels import WalkLevel
 from .min_size import large_enough, no_room
 from .portfolio import WIDE, Found, Options, Portfolio
-from .quotient import connected_clusters, merged
+from .quotient import connected_clusters
 from .refinement import tighten
 from .sharing import shares
 from .survey import CLEAR, Split, Survey, survey
@@ -150,11 +150,8 @@ class Component:
         if k == 1:
             return Found(Partition.whole(self.finest.level), self.plain)
         options, portfolio = self._options, self._portfolio
-        if options.regularization:
+        if options.regularization or (split := self._split_for(k)) is None:
             found = portfolio.best(k)
-        elif (split := self._split_for(k)) is None:
-            seen = self.survey.splits.get(k)
-            found = portfolio.best(k, [Found(seen.partition, seen.embedding)] if seen else [])
         elif split.count < k:
             found = self._divided(self._lifted(split), k)
         else:
@@ -167,19 +164,16 @@ class Component:
 
     def _split_for(self, k: int) -> Split | None:
         """The split to return, merge or divide for k clusters, if the plain walk shows one."""
-        if split := self._shown(k):
+        plain = self.survey.coarsest_clear(k) or self._likely(self.survey, k)
+        if plain is None:
+            self.look_beyond(k)
+            plain = self.survey.coarsest_clear(k) or self._likely(self.survey, k)
+        if plain is None and (split := self.survey.splits.get(k)) and self.stands_out(split):
             return split
-        self.look_beyond(k)
-        if split := self._shown(k) or self._likely(self.excess_survey, k):
+        if split := plain or self.survey.finest_clear():
             return split
-        if (split := self.survey.splits.get(k)) and self.stands_out(split):
-            return split
-        splits = *self.survey.splits.values(), *self.excess_survey.splits.values()
-        return max((s for s in splits if s.clear), key=lambda split: split.count, default=None)
-
-    def _shown(self, k: int) -> Split | None:
-        split = self.survey.coarsest_clear(k) or self.excess_survey.coarsest_clear(k)
-        return split or self._likely(self.survey, k)
+        excess = self.excess_survey
+        return excess.coarsest_clear(k) or self._likely(excess, k) or excess.finest_clear()
 
     def _likely(self, surveyed: Survey, k: int) -> Split | None:
         """Exactly k sets before a gap in the eigenvalues, which leak too much to be clear."""
@@ -205,8 +199,7 @@ class Component:
         if parts.k == k:
             return parts
         whole = self.finest.contracted(parts.labels, parts.k)
-        tightest = merged(whole, Partition.singletons(whole.level), k, smallest_first=False)
-        found = Portfolio(whole, k, self._options).best(k, [Found(tightest, self.plain)])
+        found = Portfolio(whole, k, self._options).best(k)
         return found.parts.projected(self.finest.level, parts.labels)
 
     def _divided(self, parts: Partition, k: int) -> Found:

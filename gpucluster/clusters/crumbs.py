@@ -13,8 +13,6 @@ FEWEST_VERTICES = 10
 TAIL_SHARE, TAIL_VERTICES, TAIL_LEAST_SHARE = 0.02, 30, 0.004
 """Where those crumbs outnumber the other sets, a set must also stand out from that long tail: with
 the first share of the largest set, or with both this many vertices and the second share."""
-LEAKY = 0.5
-"""A crumb of a higher conductance has no low eigenvalue of its own."""
 
 
 def least_size(sizes: np.ndarray, min_size: int | None) -> float:

@@ -1,23 +1,19 @@
 """The eigenvectors that a connected graph is clustered by."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..backend import Array
 from ..errors import ConvergenceError
-from ..spectral.problem import Problem
 from ..spectral.settings import Settings
-from ..spectral.solve import Solution, solve
+from ..spectral.solve import solve
 from .levels import WalkLevel
 
 TOL = 0.5
 """The default ``tol``. It gives each 1 − λ to about 3%, and refinement makes up for the rest."""
 MOST_VECTORS = 160
 """More clusters make do with so many vectors: a projection keeps them apart nearly as well."""
-FAINT, FAINTEST = 0.1, 1e-4
-"""Values of μ this close to 1 are solved again, more tightly the closer they are, to a limit."""
 GAP = 1.4
 """The least ratio of μⱼ₊₁ to μⱼ that is a gap. A clear split has about 1.25 or, unless its sets are
 two equal halves, far more."""
@@ -60,7 +56,7 @@ def embed(walk: WalkLevel, count: int, regularization: float, settings: Settings
     values, vectors = np.zeros(0), backend.zeros((walk.n, 0), backend.xp.float64)
     if wanted := min(count, MOST_VECTORS, walk.n) - problem.singular:
         try:
-            solution = _resolved(problem, wanted, settings)
+            solution = solve(problem, wanted, settings, tol=TOL, spare=1, polish=False, floor=NOISE)
         except ConvergenceError as error:
             solution, failure = error.partial, str(error)
         values, vectors = np.maximum(solution.modes.values, 0), solution.modes.vectors
@@ -69,13 +65,3 @@ def embed(walk: WalkLevel, count: int, regularization: float, settings: Settings
         values = np.concatenate([[0.0], values])
         vectors = backend.xp.concat([backend.full((walk.n, 1), 1, vectors.dtype), vectors], axis=1)
     return Embedding(walk, regularization, values, vectors, following, failure)
-
-
-def _resolved(problem: Problem, count: int, settings: Settings) -> Solution:
-    """Modes that are accurate beside their distance from μ = 1, around which noise gathers."""
-    solution = solve(problem, count, settings, tol=TOL, spare=1, polish=False, floor=NOISE)
-    contrast = abs(1 - float(solution.modes.values[(count - 1) // 2]))
-    if contrast < FAINT and settings.tol is None:
-        tol = TOL * math.sqrt(max(contrast, FAINTEST))
-        solution = solve(problem, count, settings, tol=tol, spare=1, polish=False, floor=NOISE)
-    return solution

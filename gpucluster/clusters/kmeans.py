@@ -13,8 +13,6 @@ SAMPLE, SAMPLE_PER_CLUSTER, LARGE_SAMPLE = 2_000, 40, 20_000
 STARTS, BUDGET = 8, 2e8
 """Runs of k-means, or fewer if a round of each would take more multiplications than this."""
 ROUNDS = 30
-CROWD = 10
-"""From this many rows for each cluster, one with a single row is an accident."""
 SETTLED = 1e-4
 """Lloyd's iteration stops once a round gains less than this share of the spread."""
 
@@ -133,19 +131,13 @@ def _lloyd(sample: Sample, centres: np.ndarray) -> Centres:
 
     points, weights, k = sample.points, sample.weights, len(centres)
     spread, columns = np.inf, np.arange(len(points) + 1)
-    for turn in range(ROUNDS):
+    for _ in range(ROUNDS):
         nearest = _nearest(points, centres)
         held = np.bincount(nearest, weights, k)[:, None]
         sums = csc_array((weights, nearest, columns), (k, len(points))) @ points
         centres = np.divide(sums, held, out=centres, where=held > 0)
         previous, spread = spread, float(1 - np.sum(sums * centres))
-        idle = np.flatnonzero(np.bincount(nearest, minlength=k) <= 1)
-        if len(idle) and len(points) >= CROWD * k and turn < ROUNDS // 2:
-            # A centre that sits on one outlier is better spent on splitting a loose cluster.
-            loosest = np.argsort(np.sum(sums * centres, axis=1) - held[:, 0], stable=True)
-            centres[idle] = points[np.argmax(nearest == loosest[: len(idle), None], axis=1)]
-            spread = np.inf
-        elif previous - spread <= SETTLED * spread + 1e-12:
+        if previous - spread <= SETTLED * spread + 1e-12:
             break
     return Centres(centres, sample.rows[_anchors(points, centres)], spread)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..backend import CPU, Array, Backend, Csr, backend_of, kernel, report, to_host
 from ..graph.layout import Layout
-from ..graph.rows import induced, row_sums
+from ..graph.rows import induced, row_lengths, row_sums
 from ..graph.totals import Totals
 from ..multilevel import Level, Partition, fixed_point
 from ..multilevel.cycle import Refiner
@@ -23,6 +23,9 @@ LEAST_DEGREE = 2.0**20
 otherwise make them all equal."""
 TIGHT = 0.3
 """Aggregation leaves a set alone if its conductance is under this share of the level's mean."""
+HUB = 4
+"""A hub has this many times the harmonic mean of the numbers of neighbours. Aggregation would pull
+a clique's vertex into the mesh that it touches, and so blur the clique's edge."""
 FAST_MIXING = 0.5
 """Regularised by this share of the mean degree, even a walk on a mesh needs no multigrid."""
 ROUNDING = 1e-8
@@ -125,19 +128,24 @@ class WalkLevel:
         sizes = level.backend.adopt(sizes, self.backend)
         return replace(self, level=level, sizes=sizes, exact=None, finer=(self, labels))
 
-    def aggregated(self, most: int, stalled: float) -> "WalkLevel":
+    def aggregated(self, most: int, stalled: float, *, hubs_apart: bool = False) -> "WalkLevel":
         """Contracted by multigrid's aggregation, which keeps the low eigenvectors, until it has at
         most so many vertices, or until a level would keep the share ``stalled`` of the edges."""
         if self.n <= most:
             return self
         report("Coarsening")
-        problem = self._problem(self.level.matrix, self.level.vertex_weight)
-        usual = self.level.edge_weight * problem.matrix.n_entries / self.level.total_weight
-        tight = (problem.leak < TIGHT * usual) & (self.sizes >= FEWEST_VERTICES)
-        labels, leaders = aggregates(problem, tight)
+        level, xp = self.level, self.backend.xp
+        problem = self._problem(level.matrix, level.vertex_weight)
+        usual = level.edge_weight * level.matrix.n_entries / level.total_weight
+        apart = (problem.leak < TIGHT * usual) & (self.sizes >= FEWEST_VERTICES)
+        if hubs_apart:
+            lengths = xp.astype(row_lengths(level.matrix), xp.float64)
+            apart |= lengths > HUB / float(xp.mean(1 / lengths))
+        labels, leaders = aggregates(problem, apart)
         coarse = self.contracted(labels, leaders.shape[0])
-        shrinks = coarse.level.matrix.n_entries <= stalled * self.level.matrix.n_entries
-        return self if not shrinks else coarse.aggregated(most, stalled)
+        if coarse.level.matrix.n_entries > stalled * level.matrix.n_entries:
+            return self
+        return coarse.aggregated(most, stalled, hubs_apart=hubs_apart)
 
     def lifted(self, parts: Partition, target: "WalkLevel", refine: Refiner) -> Partition:
         """A partition of this level, projected to a finer one and refined on each on the way."""

@@ -1,13 +1,14 @@
 """k clusters of a connected graph that has no clear split: the best of a fixed set of candidates.
 
 1. k-means on the plain walk's eigenvectors. It suits meshes, roads and neighbour graphs.
-2. Any that the caller brings, such as the k sets of lowest conductance that it has seen.
-3. k-means with τ added to every degree (Zhang and Rohe, 2018). In a social graph the plain
+2. k-means with τ added to every degree (Zhang and Rohe, 2018). In a social graph the plain
    eigenvectors sit on whiskers, and τ lifts those.
-4. Communities by the Louvain method, merged to k.
+3. Communities by the Louvain method, merged to k.
+
+Where k eigenvectors would be too many, small communities merged by conductance replace 1 and 2.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -19,7 +20,7 @@ from .embedding import MOST_VECTORS, Embedding, embed
 from .kmeans import kmeans
 from .levels import WalkLevel
 from .louvain import louvain
-from .quotient import connected_clusters, merged, without_crumbs
+from .quotient import connected_clusters, merged
 from .refinement import cautious_modularity, cycle, merit, propagate, refine, tighten
 
 BASE, BASE_PER_CLUSTER = 6_000, 100
@@ -59,8 +60,8 @@ class Portfolio:
 
     def __init__(self, finest: WalkLevel, most: int, options: Options) -> None:
         self.finest, self.most, self._options, self._seed = finest, most, options, finest.seed
-        size = max(BASE, BASE_PER_CLUSTER * most)
-        self.base = finest.aggregated(size, BASE_STALLS) if finest.geometric else finest
+        size = max(BASE, BASE_PER_CLUSTER * most) if finest.geometric else finest.n
+        self.base = finest.aggregated(size, BASE_STALLS, hubs_apart=True)
         """The level on which candidates are compared."""
         given = options.regularization
         self.tau = REGULARIZATION * finest.mean_degree if given is None else given
@@ -82,7 +83,6 @@ class Portfolio:
     def _coarse_level(self, count: int) -> WalkLevel:
         if count not in self._coarse:
             groups = self._at_least(2 * count, RESOLUTION_PER_VECTOR * count)
-            groups = without_crumbs(self.base, groups, 2 * count)
             most = max(COARSE, COARSE_PER_VECTOR * count)
             walk = self.base.contracted(groups.labels, groups.k)
             self._coarse[count] = walk.aggregated(most, COARSE_STALLS)
@@ -98,10 +98,10 @@ class Portfolio:
             resolution *= max(2, fewest // found.k)
         return Partition.singletons(self.base.level)
 
-    def best(self, k: int, others: Sequence[Found] = ()) -> Found:
-        """k connected clusters of the finest level. ``others`` are candidates on the base."""
+    def best(self, k: int) -> Found:
+        """k connected clusters of the finest level."""
         tried: list[tuple[Found, Totals]] = []
-        for found in self._candidates(k, others):
+        for found in self._candidates(k):
             tried.append((found, sums := self.base.totals(found.parts)))
             # A gap shows k clusters. If they are uneven, halving noise would have more modularity.
             if _shows(found.embedding, k) and sums.normalized_cut <= tried[0][1].normalized_cut:
@@ -117,14 +117,13 @@ class Portfolio:
         parts = self.base.lifted(parts, self.finest, partial(refine, seed=self._seed))
         return connected_clusters(self.finest, parts)
 
-    def _candidates(self, k: int, others: Sequence[Found]) -> Iterator[Found]:
+    def _candidates(self, k: int) -> Iterator[Found]:
         if self._options.regularization is not None:
             yield self._by_kmeans(k, self.tau)
             return
         plain = self.embedding(self.most)
         if k <= len(plain.values):
             yield self._by_kmeans(k, 0.0)
-            yield from others
             yield self._by_kmeans(k, self.tau)
         else:
             small = self._at_least(k, RESOLUTION_PER_VECTOR * k)

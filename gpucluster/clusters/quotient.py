@@ -7,7 +7,6 @@ import numpy as np
 
 from ..backend import Array, backend_of, group_sums, to_host
 from ..multilevel import Partition
-from .crumbs import LEAKY, least_size
 from .levels import WalkLevel
 
 CANCELLED = 1e-6
@@ -96,21 +95,6 @@ def merged(walk: WalkLevel, parts: Partition, k: int, *, smallest_first: bool) -
             b = sets.absorb(latest.pop(first[1])[1], resolution=float(smallest_first))
             latest[b] = entry(b)
             heapq.heappush(heap, latest[b])
-    return sets.partition()
-
-
-def without_crumbs(walk: WalkLevel, parts: Partition, fewest: int) -> Partition:
-    """Crumbs that would have a low eigenvalue of their own join a neighbour, while more than
-    ``fewest`` parts are left."""
-    sums = walk.totals(parts)
-    least = least_size(sums.sizes, None)
-    crumbs = np.flatnonzero((sums.sizes < least) & (sums.cuts < LEAKY * sums.volumes))
-    if len(crumbs) == 0:
-        return parts
-    sets = Quotient(walk, parts)
-    for crumb in crumbs[: parts.k - fewest].tolist():
-        if sets.sizes[crumb] < least:
-            sets.absorb(crumb)
     return sets.partition()
 
 

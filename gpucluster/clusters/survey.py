@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from ..multilevel import Partition
-from .crumbs import LEAKY, SIZEABLE, TAIL_SHARE, least_size
+from .crumbs import SIZEABLE, TAIL_SHARE, least_size
 from .embedding import GAP, NOISE, Embedding
 from .levels import WalkLevel
 from .quotient import Quotient, relabelled
@@ -25,8 +25,8 @@ and meshes, roads and social graphs stay near or under that."""
 SEPARATE = 1.5
 """Eigenvectors mark separate sets if most have a conductance within this factor of their μ. The
 pieces of a mesh have far more."""
-HOPELESS = 2
-"""Sets are not refined if all have a conductance of this many times the next μ."""
+LEAKY = 0.5
+"""A small set of a higher conductance has no low eigenvalue of its own."""
 WHISKER_SIZE = 0.25
 """A graph has a long tail of whiskers if most sets have under this share of the mean size."""
 BEYOND_CHANCE = 4
@@ -113,6 +113,10 @@ class Survey:
         best |= {c: max(s, best.get(c, s), key=_rank) for c, s in wider.splits.items()}
         return replace(wider, splits=best)
 
+    def finest_clear(self) -> Split | None:
+        counts = [count for count, split in self.splits.items() if split.clear]
+        return self.splits[max(counts)] if counts else None
+
     def coarsest_clear(self, fewest: int) -> Split | None:
         """The clear split into the fewest sets, but at least this many."""
         counts = [count for count, split in self.splits.items() if split.clear and count >= fewest]
@@ -133,14 +137,9 @@ def survey(embedding: Embedding, walk: WalkLevel, min_size: int | None, *, whole
     refine, long_tail, unfinished = partial(tighten, seed=walk.seed), not whole, False
     splits: dict[int, Split] = {}
     for j in sorted(counts, reverse=True):
-        parts, last = simplex_sets(embedding, j), whole and j == top
-        sums = embedding.walk.totals(parts)
-        following = values[min(j, len(values) - 1)]
-        if not last and np.min(sums.cuts / sums.volumes) > HOPELESS * following:
-            continue
-        parts = embedding.walk.lifted(refine(parts), walk, refine)
+        parts = embedding.walk.lifted(refine(simplex_sets(embedding, j)), walk, refine)
         sets = Quotient(walk, parts)
-        if last:
+        if whole and j == top:
             whiskers = (sets.sizes < WHISKER_SIZE * sets.sizes.mean()) & (sets.conductances < LEAKY)
             long_tail = bool(whiskers.mean() > 0.5)
             separate = min(SEPARATE * values[j - 1], 1 / CLEAR)

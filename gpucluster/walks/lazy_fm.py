@@ -1,9 +1,8 @@
 """Refines a local cluster by single moves, as Fiduccia and Mattheyses (1982) do a partition.
 
 A pass moves the best vertex in or out, again and again, even where that makes things worse, and
-then goes back to the best cluster that it saw. Unlike the engine's FM, it reads a row only when that
-vertex moves, so a cluster can grow past what the push has seen, at a cost that the graph's size and
-its hubs have no part in.
+then goes back to the best cluster that it saw. Unlike the engine's FM, it reads a row only when
+that vertex moves. So a cluster can grow past what the push has seen, and no hub's row is read.
 """
 
 from typing import Any
