@@ -63,6 +63,12 @@ def test_faintly_attached_points_follow_their_neighbours():
     assert ami(truth, SpectralClustering(6).fit_predict(points)) == pytest.approx(1)
 
 
+def test_a_far_blob_stays_whole_beside_two_that_overlap():
+    points, truth = datasets.make_blobs([400, 100, 50], 5, cluster_std=2, random_state=2)
+    labels = SpectralClustering(3, gamma=2).fit_predict(points)
+    assert np.array_equal(labels == labels[-1], truth == 2)
+
+
 def test_every_affinity_builds_scikit_learns_matrix():
     points = MOONS[0]
     linked = kneighbors_graph(points, 9).toarray()

@@ -66,3 +66,12 @@ def test_labels_stay_where_the_graph_is(device):
     result = spectral_clustering(generators.ring_of_cliques(6).on(device), 6)
     assert type(result.labels) is type(device.asarray([0]))
     assert device.to_host(result.labels).tolist() == (np.arange(30) // 5).tolist()
+
+
+def test_the_backends_agree_where_some_vertices_are_faint(gpu_backend, monkeypatch):
+    monkeypatch.setattr("gpucluster.clusters.levels.HOST_VERTICES", 100)
+    scale = sp.diags_array(np.where(np.arange(280) < 12, 1e-30, 1.0))
+    graph = scale @ generators.planted_blocks(280, 4, mixing=0.05).to_scipy() @ scale
+    labels = spectral_clustering(graph, 4, backend=gpu_backend).labels
+    assert len(set(zip(labels, np.arange(280) % 4, strict=True))) == 4
+    assert np.array_equal(labels, spectral_clustering(graph, 4, backend="numpy").labels)

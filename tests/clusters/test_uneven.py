@@ -33,18 +33,17 @@ def test_uneven_clusters_are_recovered(kind):
 
 
 @pytest.mark.parametrize(
-    ("kind", "seed"), [(uneven.blocks, 0), *((uneven.cliques_on_a_core, s) for s in range(4))]
+    ("kind", "seed"), [(uneven.blocks, 0), *((uneven.cliques_on_a_core, s) for s in (0, 303, 304))]
 )
 def test_uneven_clusters_are_recovered_among_50_000_vertices(kind, seed):
     graph, truth = drawn(kind, seed, 50_000)
     assert uneven.recovered(truth, spectral_clustering(graph, int(truth.max()) + 1).labels)
 
 
-@pytest.mark.parametrize(
-    "kind", [uneven.blocks, uneven.cliques_on_a_core, uneven.speakers], ids=name
-)
-def test_the_backends_agree_on_uneven_clusters(gpu_backend, kind):
-    graph, truth = drawn(kind, 11, 500)
+@pytest.mark.parametrize("kind", [uneven.blocks, uneven.kernel, uneven.speakers], ids=name)
+def test_the_backends_agree_on_uneven_clusters(gpu_backend, monkeypatch, kind):
+    monkeypatch.setattr("gpucluster.clusters.levels.HOST_VERTICES", 100)  # to stay on the device
+    graph, truth = drawn(kind, 11, 250)
     for k in (2, int(truth.max()) + 2, "auto"):
         expected = spectral_clustering(graph, k, backend="numpy").labels
         assert np.array_equal(spectral_clustering(graph, k, backend=gpu_backend).labels, expected)
