@@ -29,14 +29,13 @@ def star(n):
 
 
 def costs(job, graph, **options):
-    """The budgets' figures for a job's second run, and the meter with its counts by kernel."""
+    """The budgets' figures for one run, and the meter's counts. A first run also compiles."""
     from tests.emulator.device import installed
 
     with installed() as gpu:
         there, meter = gpucluster.as_graph(graph).on(gpu), gpu.meter
-        for _ in range(2):  # the first compiles
-            meter.reset()
-            job(there, backend="cupy", **options)
+        meter.reset()
+        job(there, backend="cupy", **options)
         copied = 100 * meter.bytes_to_host / graphs.csr_bytes(graph)
         loop = max(meter.longest_loops.values(), default=0)
         figures = 1000 * meter.host_seconds, copied, meter.waits, loop, meter.calls
@@ -52,8 +51,9 @@ def run(quick):
     yield {"Job": "*Budget*", "Graph": "", **budgets, "Loops longest": ""}
     for name in JOBS:
         for kind in ("2-D mesh", "roads", "power-law", "star"):
-            graph = star(n) if kind == "star" else graphs.generated(kind, n)
-            figures, counts = costs(getattr(gpucluster, name), graph, **JOBS[name])
+            for size in (graphs.QUICK, n):  # the first compiles
+                graph = star(size) if kind == "star" else graphs.generated(kind, size)
+                figures, counts = costs(getattr(gpucluster, name), graph, **JOBS[name])
             cells = {k: f"**{v:,}**" if v > BUDGETS[k] else f"{v:,}" for k, v in figures.items()}
             (kernel, _), *_ = counts["longest_loops"].most_common(1)
             yield {"Job": f"`{name}`", "Graph": kind, **cells, "Loops longest": f"`{kernel}`"}

@@ -43,7 +43,7 @@ def test_the_backends_give_the_same_labels(gpu_backend, kind):
     result = spectral_clustering(graph, 7, backend=gpu_backend)
     assert result.backend == "cupy"
     assert np.array_equal(result.labels, expected.labels)
-    assert result.eigenvalues == pytest.approx(expected.eigenvalues, abs=1e-5)
+    assert np.array_equal(result.eigenvalues, expected.eigenvalues)
 
 
 @pytest.mark.parametrize("k", [10, 64])
