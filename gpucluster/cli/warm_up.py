@@ -1,6 +1,7 @@
 """Runs each job on a few kinds of graph, so that the code that they need is compiled and kept."""
 
 import functools
+import itertools
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -16,10 +17,18 @@ VERTICES = 120_000
 """Enough to reach the code that only large graphs use."""
 CLUSTER_COUNTS = (3, 6, 14)
 """Blocks of vectors are compiled for a few widths, and these reach each."""
+FEWER_VERTICES = 20_000
+SLOW_JOBS: tuple[Callable[..., Any], ...] = (
+    functools.partial(clusters.spectral_clustering, k="auto"),
+    walks.mixing_time,
+)
+"""These get FEWER_VERTICES, and only the mesh, the roads and the social graph."""
 
 
 def warm_up(backend: str, n: int = VERTICES) -> None:
     tasks = [(job, graph) for graph in _graphs(backend, n) for job in _jobs(graph)]
+    for graph in itertools.islice(_graphs(backend, min(n, FEWER_VERTICES)), 3):
+        tasks += [(job, graph.largest_component()) for job in SLOW_JOBS]
     for done, (job, graph) in enumerate(tasks):
         report(f"Compiling for {backend}", done / len(tasks))
         job(graph, backend=backend, progress=lambda *_: None)
@@ -29,6 +38,7 @@ def _jobs(graph: Graph) -> Iterator[Callable[..., Any]]:
     seed = graph.names[0]
     yield cuts.spectral_cut
     yield functools.partial(cuts.spectral_cut, min_share=0.45)
+    yield functools.partial(cuts.bottlenecks, count=3)
     for k in CLUSTER_COUNTS:
         yield functools.partial(clusters.spectral_clustering, k=k)
     yield clusters.communities
