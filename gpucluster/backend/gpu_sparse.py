@@ -28,6 +28,29 @@ def _pair_keys(
     out[p] = row * n + column if row >= 0 and column >= 0 and row != column else n * n
 
 
+@kernel
+def _starts_run(p: int, keys: Array, out: Array) -> None:
+    out[p] = p == 0 or keys[p] != keys[max(p - 1, 0)]
+
+
+@kernel
+def _describe_pair(
+    e: int,
+    starts: Array,
+    keys: Array,
+    order: Array,
+    n: int,
+    rows: Array,
+    columns: Array,
+    met: Array,
+) -> None:
+    """A contracted entry's row and column, and a key that sorts it by row and by its first term."""
+    row = keys[starts[e]] // n
+    rows[e] = row
+    columns[e] = keys[starts[e]] - row * n
+    met[e] = row * int64(keys.shape[0]) + order[starts[e]]
+
+
 def contract(backend: Backend, matrix: Csr, labels: Array, groups: tuple[Array, Array]) -> Csr:
     xp, index, count = backend.xp, matrix.indices.dtype, matrix.n_entries
     offsets, members = groups
@@ -42,10 +65,12 @@ def contract(backend: Backend, matrix: Csr, labels: Array, groups: tuple[Array, 
     _pair_keys(count, rows, matrix.indices, row_labels, labels, n, keys)
     order = xp.argsort(keys, stable=True)
     keys = xp.take(keys, order)
-    starts = xp.nonzero(xp.concat([keys[:1] >= 0, keys[1:] != keys[:-1]]))[0]
+    new = backend.empty(count + 1, xp.bool)
+    _starts_run(count + 1, keys, new)
+    starts = xp.nonzero(new)[0]
     sums = group_sums((starts, order), matrix.weights)
-    pairs = xp.take(keys, starts[:-1])
-    indptr = xp.searchsorted(pairs, backend.arange(n + 1, xp.int64) * n)
-    first_met = xp.argsort(pairs // max(n, 1) * count + xp.take(order, starts[:-1]), stable=True)
-    columns = xp.astype(xp.take(pairs, first_met) % max(n, 1), index)
-    return Csr(xp.astype(indptr, index), columns, xp.take(sums, first_met))
+    rows, columns, met = (backend.empty(sums.shape, kind) for kind in (index, index, xp.int64))
+    _describe_pair(sums.shape[0], starts, keys, order, n, rows, columns, met)
+    indptr = xp.astype(xp.searchsorted(rows, backend.arange(n + 1, index)), index)
+    first_met = xp.argsort(met, stable=True)
+    return Csr(indptr, xp.take(columns, first_met), xp.take(sums, first_met))

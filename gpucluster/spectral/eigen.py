@@ -199,7 +199,10 @@ def fix_signs(vectors: Array, ids: Array) -> Array:
     First means by ``ids``. The largest itself would not do: on a symmetric graph, rounding picks
     between its two ends.
     """
-    xp = backend_of(vectors).xp
-    sizes = (xp.abs(vectors[:, k]) for k in range(vectors.shape[1]))
-    first = [xp.argmin(xp.where(size > 0.4 * xp.max(size), ids, ids.shape[0])) for size in sizes]
-    return vectors * xp.sign(xp.take_along_axis(vectors, xp.stack(first)[None, :], axis=0))
+    backend = backend_of(vectors)
+    xp, signs = backend.xp, []
+    for k in range(vectors.shape[1]):
+        size = xp.abs(vectors[:, k])
+        first = int(xp.argmin(xp.where(size > 0.4 * float(xp.max(size)), ids, ids.shape[0])))
+        signs.append(np.sign(float(vectors[first, k])))
+    return vectors * backend.asarray(np.array(signs), vectors.dtype)

@@ -59,3 +59,9 @@ def test_a_matrix_product(device, kernel_mode, rows, inner, columns):
     found = device.to_host(device.xp.matmul(device.asarray(x).T, device.asarray(y).T))
     np.testing.assert_allclose(found, x.T @ y.T, rtol=1e-13)
     np.testing.assert_array_equal(found, CPU.xp.matmul(x.T, y.T))
+
+
+@pytest.mark.parametrize("shape", [(0,), (700,), (90, 3)])
+def test_a_sum_of_integers_does_not_wrap_at_their_width(device, shape):
+    x = np.random.default_rng(0).integers(-(2**20), 2**31 - 1, shape, np.int32)
+    assert int(device.xp.sum(device.asarray(x))) == sum(x.ravel().tolist())
