@@ -4,7 +4,7 @@ Counted on the emulated GPU, for a graph that is already there. A card reads suc
 under a millisecond, so these costs decide its time. Host time is processor time outside kernels and
 array operations. Copies to the host are a share of the graph's bytes. The longest loop is the most
 iterations that one thread made. A launch is a kernel, a call of the array API, or the replay of a
-recorded chain of kernels. Figures over the budget are bold.
+recorded chain of kernels. The budgets are for a million vertices, and figures over them are bold.
 """
 
 import numpy as np

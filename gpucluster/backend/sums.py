@@ -109,4 +109,4 @@ def matmul(xp: Any, x: Array, y: Array, /) -> Array:
     return out
 
 
-ORDERED = {f.__name__: f for f in (sum, mean, vecdot, cumulative_sum, matmul)}
+ORDERED: dict[str, Any] = {f.__name__: f for f in (sum, mean, vecdot, cumulative_sum, matmul)}
