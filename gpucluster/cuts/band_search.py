@@ -34,8 +34,8 @@ LOPSIDED = 0.45
 """A side with less than this share of the weight only gets the flow that cannot overshoot."""
 MOST_FLOWS, FAST_PROGRESS = 8, 0.95
 """That flow is repeated up to so many times, while each lowers the conductance by this factor."""
-FM_PASSES, FM_PATIENCE, LOCAL_PATIENCE = 2, 64, 12
-"""FM's passes, and its moves past the best state: from the whole boundary, and from one vertex."""
+FM_PATIENCE, LOCAL_PATIENCE = 64, 12
+"""FM's moves past the best state: from the whole boundary, and from one vertex."""
 DEEPEST_LOSS, HOPELESS_LOSS = 3.0, 1.5
 """In mean crossing edges: the loss at which a search from one vertex ends, or does not start."""
 
@@ -108,7 +108,9 @@ class BandSearch:
                 found = self.flow(best, overshoot)
                 if found.sums[CUT] >= best.sums[CUT]:
                     break
-                if (found := self.fm(found)).cost < best.cost:
+                if (found := self.fm(found)).cost < best.cost.times(FAST_PROGRESS):
+                    return found  # the boundary has moved far, and is better off in a new band
+                if found.cost < best.cost:
                     best = found
                     break
         for _ in range(MOST_FLOWS):
@@ -196,7 +198,7 @@ def _fm_refine(
     sums: Array,
     scratch: Any,
 ) -> None:
-    """Each pass is one search from the whole boundary, and then one from each vertex on it.
+    """One search from the whole boundary, and then one from each vertex on it.
 
     Those are the localized searches of KaFFPa (Sanders and Schulz, 2011). On a long boundary, the
     losses in one place would otherwise hide the gains in another.
@@ -205,22 +207,18 @@ def _fm_refine(
     forget_gains(scratch)
     for q in range(boundary.shape[0]):
         learn_gain(boundary[q], graph, 0, 1, scratch)
-    for _ in range(FM_PASSES):
-        count, kept, pull = counters[KNOWN], 0, 0.0
-        smaller = min(sums[VOLUME_A], sums[VOLUME_B])
-        if smaller < LOPSIDED * (sums[VOLUME_A] + sums[VOLUME_B]):
-            pull = sums[CUT] / smaller * (1 if smaller == sums[VOLUME_B] else -1)
-        for q in range(-1, count):
-            first, end, spare = q, q + 1, 0
-            limits = int64(LOCAL_PATIENCE), DEEPEST_LOSS * typical, typical, pull
-            if q <= 0:
-                unlock(scratch)
-            if q < 0:
-                first, end, spare = 0, count, reserve.shape[0]
-                limits = FM_PATIENCE + count // 16, np.inf, typical, pull
-            elif gain[known[q]] < -HOPELESS_LOSS * typical or lock[known[q]] >= counters[PASS]:
-                continue
-            seeds, others = (known, first, end), (reserve, 0, spare)
-            kept += fm_search(graph, (0, 1, low, high), sums, seeds, others, limits, scratch)
-        if kept == 0:
-            break
+    count, smaller, pull = counters[KNOWN], min(sums[VOLUME_A], sums[VOLUME_B]), 0.0
+    if smaller < LOPSIDED * (sums[VOLUME_A] + sums[VOLUME_B]):
+        pull = sums[CUT] / smaller * (1 if smaller == sums[VOLUME_B] else -1)
+    for q in range(-1, count):
+        first, end, spare = q, q + 1, 0
+        limits = int64(LOCAL_PATIENCE), DEEPEST_LOSS * typical, typical, pull
+        if q <= 0:
+            unlock(scratch)
+        if q < 0:
+            first, end, spare = 0, count, reserve.shape[0]
+            limits = FM_PATIENCE + count // 16, np.inf, typical, pull
+        elif gain[known[q]] < -HOPELESS_LOSS * typical or lock[known[q]] >= counters[PASS]:
+            continue
+        seeds, others = (known, first, end), (reserve, 0, spare)
+        fm_search(graph, (0, 1, low, high), sums, seeds, others, limits, scratch)

@@ -33,7 +33,9 @@ COMMUNITY_LEVEL = 4
 """Communities are sought on a level with at most this many times √n vertices."""
 SMOOTHING_ROUNDS = 2
 """Rounds of label propagation over all the clusters, before flows refine each."""
-EVIDENCE = ("profile", "gap", "lower_bound", "upper_bound", "residual", "iterations")
+NO_EVIDENCE: dict[str, Any] = dict.fromkeys(
+    ("profile", "gap", "lower_bound", "upper_bound", "residual", "iterations")
+)
 """The fields of a cut that speak of the whole graph."""
 
 
@@ -182,7 +184,11 @@ def _as_cuts(first: Cut, whole: Layout, labels: Array, k: int, count: int) -> li
             cuts.append(first)
         elif conductance <= WORST_CONDUCTANCE or not cuts:
             weight, volume = (float(sums[side]) * graph.unit for sums in (weights, volumes))
-            figures = {"conductance": float(conductance), "weight": weight, "volume": volume}
+            figures: dict[str, Any] = {
+                "conductance": float(conductance),
+                "weight": weight,
+                "volume": volume,
+            }
             cuts.append(replace(first, side=graph.deliver(rows), size=len(rows), **figures))
     best, *others = sorted(cuts, key=lambda cut: cut.conductance)
-    return [best, *(replace(cut, notes=(), **dict.fromkeys(EVIDENCE)) for cut in others)]
+    return [best, *(replace(cut, notes=(), **NO_EVIDENCE) for cut in others)]

@@ -18,7 +18,7 @@ from .refinement import CutRefiner, is_broad
 
 THRESHOLDS = 256
 """A rough sweep tries this many, which needs no sort. Refinement does the rest."""
-COARSE_WITHIN = 3.0
+COARSE_WITHIN = 1.5
 """A cut of a coarse level is ragged. It is kept within this factor of the best start so far."""
 SMALL_GRAPH = 300_000
 """A graph with up to so many entries is quick enough to coarsen afresh."""
@@ -26,10 +26,8 @@ NEAR_BOUND, WIDE_GAP = 1.4, 0.1
 """A cut within this factor of the gap is nearly the best. From this gap on, no cut is good."""
 COARSE_SHRINK, COARSE_VERTICES = 50, 3_000
 """The level of aggregates has at least this many times fewer vertices, and at most so many."""
-RETRY_ENTRIES, GROWING_TRIES = 30_000, 16
-"""A level with fewer entries gets two V-cycles. Each grows so many sides on its coarsest level."""
-GROWN_SHARES = (0.48, 0.3)
-"""The least share of the weight on each side, in the first and the second V-cycle."""
+GROWING_TRIES, GROWN_SHARE = 16, 0.48
+"""A V-cycle grows so many sides on its coarsest level, and keeps this share on each side."""
 
 
 def starting_cuts(
@@ -53,12 +51,12 @@ def starting_cuts(
     )
     if hierarchy and not is_broad(best):
         clusters = aggregates(level, hierarchy, min(level.n / COARSE_SHRINK, COARSE_VERTICES))
-        starts += _multilevel_cuts(refiner, clusters, to_beat)
+        starts += _even_cut(refiner, clusters, to_beat)
     elif not hierarchy and is_broad(best):
         clusters = embedding_clusters(level, solution.block.vectors, refiner.seed)
-        starts += _multilevel_cuts(refiner, clusters, to_beat)
+        starts += _even_cut(refiner, clusters, to_beat)
     if small or _in_doubt(refiner, min(starts, key=refiner.cost), solution.block.values[0] / 2):
-        starts += _multilevel_cuts(refiner, Partition.singletons(level), to_beat)
+        starts += _even_cut(refiner, Partition.singletons(level), to_beat)
     # Rounds on a broad boundary visit the whole graph, so only the best such cut gets them.
     starts.sort(key=refiner.cost)
     starts = list({refiner.cost(start): start for start in starts}.values())
@@ -79,7 +77,7 @@ def _scores(layout: Layout, solution: Solution, to_beat: float) -> Iterator[Arra
     block = solution.block
     mixtures, mixed = best_mixtures(layout, block)
     hopeful = np.flatnonzero(block.values / 2 < to_beat)
-    later = [] if solution.hierarchy else np.eye(len(mixtures))[hopeful[1:]]
+    later = np.eye(len(mixtures))[hopeful[:0] if solution.hierarchy else hopeful[1:]]
     for mixture in (*mixtures[np.intersect1d(mixed, hopeful).astype(int)], *later):
         scores = layout.backend.empty(layout.n, layout.backend.xp.float64)
         _mix_columns(layout.n, block.vectors, layout.backend.asarray(mixture), scores)
@@ -129,19 +127,20 @@ def _in_doubt(refiner: CutRefiner, best: Partition, gap: float) -> bool:
     return room and is_broad(best)
 
 
-def _multilevel_cuts(refiner: CutRefiner, clusters: Partition, to_beat: float) -> list[Partition]:
-    """An even union of clusters, unless it gives no hope, and an uneven one if that is better."""
-    level, cuts = clusters.level, []
+def _even_cut(refiner: CutRefiner, clusters: Partition, to_beat: float) -> list[Partition]:
+    """The union of clusters that a V-cycle finds, unless its conductance is above ``to_beat``.
+
+    It is the cut that ``min_share`` would start from, so the free cut seldom loses to that one.
+    """
+    level = clusters.level
     if clusters.k == 1:
         return []
     coarse = level if clusters.k == level.n else level.contracted(clusters.labels, clusters.k)
-    for run, share in enumerate(GROWN_SHARES[: 1 + (coarse.matrix.n_entries < RETRY_ENTRIES)]):
-        cap = min(refiner.cap, (1 - share) * level.total_weight)
-        cuts.append(_v_cycle(replace(refiner, cap=cap, seed=2 * refiner.seed + run), coarse))
-        if refiner.cost(cuts[0]).conductance > to_beat:
-            return []
-    cuts = list(dict.fromkeys([cuts[0], min(cuts, key=refiner.cost)]))
-    return cuts if coarse is level else [cut.projected(level, clusters.labels) for cut in cuts]
+    cap = min(refiner.cap, (1 - GROWN_SHARE) * level.total_weight)
+    found = _v_cycle(replace(refiner, cap=cap), coarse)
+    if refiner.cost(found).conductance > to_beat:
+        return []
+    return [found if coarse is level else found.projected(level, clusters.labels)]
 
 
 def _v_cycle(refiner: CutRefiner, level: Level) -> Partition:

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..backend import Array, Marks, concurrently, to_host
-from ..graph.rows import row_lengths
 from ..multilevel import LabelPropagation, Level, Objective, Partition
 from ..multilevel.band import band_around
 from .band_search import BandSearch, Cost, cost_of
@@ -35,7 +34,7 @@ HEAT, COLD_ROUNDS, BATCHES = 0.9, 2, 8
 EVEN_WITHIN, CAPPED_EVEN_WITHIN = 0.03, 0.1
 """The pull towards the smaller side fades once the sides differ by under this share. Under a cap
 the moves are not damped, and a steeper pull would swing the sides to and fro."""
-MOST_TURNS, TURN_PROGRESS, BEHIND = 4, 0.97, 1.15
+MOST_TURNS, TURN_PROGRESS, BEHIND = 4, 0.97, 1.05
 """A cut gets so many bands, while each lowers it by the one factor and it is within the other of
 the best."""
 
@@ -120,8 +119,8 @@ class CutRefiner:
         best subset, however far that is from the present boundary.
         """
         level, core = start.level, start.labels == 1
-        if (own := _entries_at(level, core)) <= most_entries:
-            entries = SMALL_SIDE_REACH * own + SMALL_SIDE_MARGIN
+        if (own := level.entries_at(core)) <= most_entries:
+            entries = float(SMALL_SIDE_REACH * own + SMALL_SIDE_MARGIN)
         elif is_broad(start):
             return start
         else:
@@ -162,20 +161,14 @@ def is_broad(partition: Partition) -> bool:
     """Whether so many vertices lie on the boundary that no band around it is narrow."""
     level = partition.level
     most = BROAD_BOUNDARY * level.matrix.n_entries
-    return level.n > TINY_LEVEL and _entries_at(level, partition.leaving > 0) > most
-
-
-def _entries_at(level: Level, mask: Array) -> int:
-    """How many entries the rows of a mask have."""
-    xp = level.backend.xp
-    return int(xp.sum(row_lengths(level.matrix) * xp.astype(mask, xp.int8)))
+    return level.n > TINY_LEVEL and partition.boundary_entries > most
 
 
 def _band_entries(partition: Partition) -> float:
     level, entries = partition.level, partition.level.matrix.n_entries
     widest = max(BAND_SHARE * (entries + VERTEX_ENTRIES * level.n), LEAST_BAND)
     own = to_host(partition.loads).min() / level.total_weight * entries
-    least = BAND_RINGS * _entries_at(level, partition.leaving > 0)
+    least = BAND_RINGS * partition.boundary_entries
     return max(min(widest, SMALL_SIDE_REACH * own + SMALL_SIDE_MARGIN), least)
 
 

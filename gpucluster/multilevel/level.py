@@ -70,6 +70,12 @@ class Level:
             return float(weights[0])
         return float(self.backend.xp.sum(weights)) / max(count, 1)
 
+    def entries_at(self, mask: Array) -> int:
+        """How many entries the rows of a mask have."""
+        xp, indptr = self.backend.xp, self.matrix.indptr
+        rows = xp.nonzero(mask)[0]
+        return int(xp.sum(xp.take(indptr, rows + 1) - xp.take(indptr, rows)))
+
     def sum_by_label(self, values: Array, labels: Array, k: int) -> Array:
         """The sum of the vertices' whole ``values`` for each of k labels, as int64."""
         totals = self.backend.zeros(k, self.backend.xp.int64)

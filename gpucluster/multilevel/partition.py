@@ -51,8 +51,14 @@ class Partition:
         """Each vertex's edge weight to other parts than its own, as int64."""
         level = self.level
         out = level.backend.zeros(level.n, level.backend.xp.int64)
-        _crossing_weight(level.work, level.work.everywhere, out, self.labels)
+        rows = self.boundary() if self.coarser else level.work.everywhere
+        _crossing_weight(level.work, rows, out, self.labels)
         return out
+
+    @cached_property
+    def boundary_entries(self) -> int:
+        """How many entries the vertices with an edge to another part have."""
+        return self.level.entries_at(self.leaving > 0)
 
     @cached_property
     def cut(self) -> int:
