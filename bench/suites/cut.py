@@ -4,7 +4,8 @@ From a SciPy matrix to `spectral_cut(matrix)`. METIS (pymetis) and KaMinPar bise
 as vertex weights. Each φ ratio is our conductance over theirs, so under 1 is a win; each time ratio
 is theirs over ours. "8 sweeps" is the best sweep over the first 8 eigenvectors. The second table is
 for `min_share=0.48`, where both peers have the same slack. KaMinPar's time leaves out reading the
-graph. The memory budget is twice the matrix plus 200 bytes a vertex.
+graph. The memory budget is twice the matrix plus 200 bytes a vertex. "Ten cuts" is the time of
+`bottlenecks(matrix, 10)`.
 """
 
 import itertools
@@ -19,6 +20,7 @@ from ..peers import LIMIT, kaminpar, metis
 PEERS = ("pymetis", "kaminpar")
 SHARE = 0.48
 GEOMETRIC = ("2-D mesh", "3-D mesh", "roads", "10-NN", "road-FLA", "mdual", "4elt")
+PLANTED = ("planted blocks", "power-law")
 TIMED_EDGES = 1_000_000
 
 
@@ -47,7 +49,9 @@ def mean_line(what, values):
 
 
 def every_graph(quick):
-    return itertools.chain(graphs.large(quick), graphs.public(graphs.SMALL_FILES))
+    return itertools.chain(
+        graphs.large(quick, (*graphs.KINDS, "web")), graphs.public(graphs.SMALL_FILES)
+    )
 
 
 def default_cuts(quick):
@@ -56,6 +60,7 @@ def default_cuts(quick):
         us = our_cut(matrix)
         them, swept = metis(matrix, us), our_cut(matrix, refine=False)
         eight = measure(lambda: best_of_8_sweeps(matrix), limit=LIMIT)
+        ten = ours(lambda: len(gpucluster.bottlenecks(matrix, 10, backend="numpy")))
         yield {
             "Graph": name,
             "Edges": matrix.nnz // 2,
@@ -65,16 +70,20 @@ def default_cuts(quick):
             "φ / 8 sweeps": ratio(matrix, us, eight),
             "Time": us,
             "Unrefined": swept,
+            "Ten cuts": ten,
             "METIS": speedup(us, them),
             "Memory": megabytes(us.memory),
             "Budget": megabytes(graphs.memory_budget(matrix)),
         }
         if name in GEOMETRIC:
             on_meshes.append(ratio(matrix, us, them))
-        if matrix.nnz // 2 >= TIMED_EDGES and us.finished and them.finished:
+        timed = matrix.nnz // 2 >= TIMED_EDGES and name not in PLANTED
+        if timed and us.finished and them.finished:
             speedups.append(them.seconds / us.seconds)
     yield from mean_line("φ / METIS on meshes, roads and nearest neighbours", on_meshes)
-    yield from mean_line("METIS's time over ours from a million edges up", speedups)
+    yield from mean_line(
+        "METIS's time over ours from a million edges up, without planted blocks", speedups
+    )
 
 
 def balanced_cuts(quick):

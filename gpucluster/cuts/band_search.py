@@ -96,9 +96,9 @@ class BandSearch:
         self._scratch = fm_scratch(level.n, band.fixed)
         self._position, self._rows = np.zeros(level.n, np.int32), np.empty(level.n, np.int64)
 
-    def run(self) -> Bisection:
-        """The best bisection found, which is ``start`` unless it is better."""
-        best = self.start
+    def run(self, start: Bisection | None = None) -> Bisection:
+        """The best bisection found from a start, by default the band's own. It is no worse."""
+        best = start or self.start
         if not self.entries:
             return self.fm(best)
         if best.cost.overload:
@@ -134,12 +134,22 @@ class BandSearch:
 
         Without ``overshoot``, the smaller side is rewarded for volume, and stays the smaller.
         """
-        level, labels, (cut, *volumes, load) = self.level, start.labels, start.sums.tolist()
+        cut, *volumes, load = start.sums.tolist()
         small = int(volumes[1] <= volumes[0])
         own = load if small else self.total - load
         gap = self.total * abs(volumes[0] - volumes[1]) / sum(volumes)
         gained, lost = min(gap / 2, self.cap - own), min(2 * gap, self.cap - (self.total - own))
         rooms = np.array([gained, lost]) * (1 + 1e-9) + overshoot * self.total
+        return self._min_cut(start, small, rooms, 0.0 if overshoot else cut / volumes[small])
+
+    def subset_below(self, conductance: float) -> Bisection:
+        """A set in or beside part 1 with cut / volume under this, or else the empty set."""
+        outside = self.total - self.start.sums[LOAD_B]
+        return self._min_cut(self.start, 1, np.array([outside / 2, np.inf]), conductance)
+
+    def _min_cut(self, start: Bisection, small: int, rooms: np.ndarray, pull: float) -> Bisection:
+        """Minimise  cut − pull·vol(part ``small``).  ``rooms`` bound what it gains and loses."""
+        level, labels = self.level, start.labels
         graph = (*level.matrix, labels, level.vertex_weight, level.volume)
         corridor = self._boundary(labels)[0], self.band.fixed, np.append(rooms, self.entries)
         count = grow_corridor(graph, 1 - small, small, *corridor, self._position, self._rows)
@@ -147,7 +157,7 @@ class BandSearch:
             return start
         rows, labels = self._rows[:count], labels.copy()
         volume = level.volume[rows]
-        bonus = None if overshoot else np.ceil(cut / volumes[small] * volume)
+        bonus = np.ceil(pull * volume)
         taken, saved = min_cut(
             level.matrix, labels, (1 - small, small), rows, self._position, bonus
         )

@@ -19,7 +19,7 @@ from .balance import Balance
 from .candidates import bisection
 from .coarse import level_of, next_clusters
 from .cut import cut_of_layout
-from .refinement import LEAST_BAND, CutRefiner
+from .refinement import CutRefiner
 from .result import Cut
 from .sides import EQUAL, require_two_sides
 
@@ -112,7 +112,7 @@ def _disjoint_sides(first: Partition, count: int, seed: int) -> Partition:
         own = labels == label
         barred, side = (labels > 0) & ~own, bisection(level, own)
         if 0 < 2 * int(side.loads[1]) <= level.total_weight:
-            found = refiner.around_side(side, LEAST_BAND, barred).labels == 1
+            found = refiner.around_part(side, barred).labels == 1
             if not bool(xp.all(found | barred)):  # or it would only be the other sides' complement
                 labels = xp.where(found, label, xp.where(own, 0, labels))
     return Partition(level, labels, k + clusters.k - 1)

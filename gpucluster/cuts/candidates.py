@@ -42,7 +42,7 @@ def starting_cuts(
     del sweeps
     unconstrained = refiner.cap >= level.total_weight
     if unconstrained and hierarchy and (mask := separated_aggregates(hierarchy)) is not None:
-        found = refiner.around_side(bisection(level, mask), np.inf)
+        found = refiner.best_subset(bisection(level, mask), refiner.cost(best).conductance)
         if refiner.cost(found) < refiner.cost(best):
             starts.append(best := found)
     to_beat, small = (

@@ -22,8 +22,10 @@ PLANES, CELL_ROUNDS = 8, 2
 RANKED, STANDS_OUT, SEPARATED_ENTRIES = 256, 0.6, 8_000
 """So many of a level's aggregates compete, if their conductance is under this share of the median.
 The best are taken until their volume is that of so many entries."""
-ALWAYS_TAKEN, FAR_OUT, LARGEST_SHARE = 2, 0.25, 0.1
-"""So many are taken regardless if they are under this share of the median, and of the volume."""
+ALWAYS_TAKEN, FAR_OUT, HEAVY = 2, 0.25, 8
+"""So many may be larger, if they are under this share of the median or of so many mean volumes."""
+LARGEST_SHARE = 0.1
+"""On a small graph, the others are taken only up to this share of the volume."""
 
 
 def level_of(layout: Layout, graph: Graph) -> Level:
@@ -82,8 +84,8 @@ def _best_separated(coarse: Problem, budget: float) -> Array:
     order = np.argsort(conductance, stable=True)
     conductance, mass = conductance[order], mass[order]
     taken = (mass <= budget) & (np.cumsum(mass * (mass <= budget)) <= budget)
-    far_out = (conductance < FAR_OUT * median) & (mass < LARGEST_SHARE * coarse.total_mass)
-    taken[:ALWAYS_TAKEN] |= far_out[:ALWAYS_TAKEN]
+    unusual = (conductance < FAR_OUT * median) | (mass > HEAVY * coarse.total_mass / coarse.n)
+    taken[:ALWAYS_TAKEN] |= (unusual & (2 * mass < coarse.total_mass))[:ALWAYS_TAKEN]
     return positions(backend.asarray(to_host(rows)[order[taken]]), coarse.n) >= 0
 
 

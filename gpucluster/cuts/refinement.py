@@ -93,11 +93,9 @@ class CutRefiner:
         searches, turns = [], []
         for start in starts:
             if not is_broad(start):
-                width = _band_entries(start)
-                band = band_around(start, width, 0, _marks(level, start.leaving > 0))
-                assert band is not None
-                corridor = min(width, max(WIDEST_CORRIDOR * entries, LEAST_CORRIDOR))
-                searches.append(BandSearch(band, cap, corridor))
+                search = self._search(start, start.leaving > 0, _band_entries(start))
+                search.entries = min(search.entries, max(WIDEST_CORRIDOR * entries, LEAST_CORRIDOR))
+                searches.append(search)
                 continue
             moved = min(start, self._propagated(start), key=self.cost)
             if entries <= WHOLE_LEVEL_FM and (band := band_around(moved, np.inf)):
@@ -110,25 +108,41 @@ class CutRefiner:
             turns.append(_Turn(search.start.cost, found.cost, search.applied(found)))
         return turns
 
-    def around_side(
-        self, start: Partition, most_entries: float, barred: Array | None = None
-    ) -> Partition:
-        """Flows and FM near part 1, which leave the vertices of the mask ``barred`` alone.
+    def best_subset(self, start: Partition, to_beat: float) -> Partition:
+        """A cut in or beside part 1 of conductance under ``to_beat``, or else ``start``.
 
-        If the part has at most so many entries, it is in the band whole: then the flows find its
-        best subset, however far that is from the present boundary.
+        The part is in the band whole, so one flow shows whether there is such a cut.
         """
-        level, core = start.level, start.labels == 1
-        if (own := level.entries_at(core)) <= most_entries:
-            entries = float(SMALL_SIDE_REACH * own + SMALL_SIDE_MARGIN)
+        search = self._search_around_part(start, None)
+        found = search.subset_below(to_beat)
+        return search.applied(search.run(found)) if found.cost.conductance < np.inf else start
+
+    def around_part(self, start: Partition, barred: Array) -> Partition:
+        """Flows and FM near part 1, which leave the vertices of the mask ``barred`` alone."""
+        if start.level.entries_at(start.labels == 1) <= LEAST_BAND:
+            search = self._search_around_part(start, barred)
         elif is_broad(start):
             return start
         else:
-            core, entries = start.leaving > 0, _band_entries(start)
-        band = band_around(start, entries, 0, _marks(level, core), barred)
-        assert band is not None
-        search = BandSearch(band, self.cap, entries)
+            search = self._search(start, start.leaving > 0, _band_entries(start), barred)
         return search.applied(search.run())
+
+    def _search_around_part(self, start: Partition, barred: Array | None) -> BandSearch:
+        """In a band that holds all of part 1, so that a flow may keep any subset of it."""
+        part = start.labels == 1
+        entries = SMALL_SIDE_REACH * start.level.entries_at(part) + SMALL_SIDE_MARGIN
+        return self._search(start, part, entries, barred)
+
+    def _search(
+        self, start: Partition, core: Array, entries: float, barred: Array | None = None
+    ) -> BandSearch:
+        """In a band that grows from the mask ``core``, which must fit in so many entries."""
+        level = start.level
+        marks = Marks.none(level.backend, level.n)
+        marks.values[: level.n] = level.backend.xp.astype(core, marks.values.dtype)
+        band = band_around(start, entries, 0, marks, barred)
+        assert band is not None
+        return BandSearch(band, self.cap_on(level), entries)
 
     def _propagated(self, start: Partition) -> Partition:
         """Annealed label propagation on  cut − φ·vol(smaller side),  smoothed at the even split."""
@@ -170,9 +184,3 @@ def _band_entries(partition: Partition) -> float:
     own = to_host(partition.loads).min() / level.total_weight * entries
     least = BAND_RINGS * partition.boundary_entries
     return max(min(widest, SMALL_SIDE_REACH * own + SMALL_SIDE_MARGIN), least)
-
-
-def _marks(level: Level, mask: Array) -> Marks:
-    marks = Marks.none(level.backend, level.n)
-    marks.values[: level.n] = level.backend.xp.astype(mask, marks.values.dtype)
-    return marks

@@ -34,7 +34,7 @@ def counted(graph):
 def test_a_small_side_is_refined_to_its_best_subset_or_better(kernel_mode, seed):
     weights = random_weights(np.random.default_rng(seed), 40)
     level, barred = finest_level(as_graph(weights)), np.arange(40) >= 8
-    found = CutRefiner(level, np.inf, 0).around_side(bisection(level, ~barred), np.inf, barred)
+    found = CutRefiner(level, np.inf, 0).around_part(bisection(level, ~barred), barred)
     subsets = (np.pad(bits, (0, 32)) for bits in itertools.product([False, True], repeat=8))
     least = min(cases.true_conductance(weights, side) for side in subsets if side.any())
     assert not found.labels[barred].any()

@@ -141,6 +141,7 @@ def test_a_later_eigenvector_may_hold_the_best_cut():
         (lambda: generators.mesh(60_000), 90, 5),
         (lambda: generators.mesh(20_000, seed=1), 45, 6),
         (lambda: generators.grid(25, 25, 25), 20, 4),
+        (lambda: generators.roads(30_000), 176, 6),
         (lambda: generators.grid(14, 14), 9, 2),
     ],
 )
