@@ -12,7 +12,7 @@ from .eigengap import gaps_before_crowds
 from .embedding import Embedding, embed
 from .excess import excess, is_dense
 from .levels import WalkLevel
-from .min_size import large_enough, no_room
+from .min_size import large_enough, no_room, without_small
 from .portfolio import WIDE, Found, Options, Portfolio
 from .quotient import connected_clusters
 from .refinement import tighten
@@ -150,13 +150,17 @@ class Component:
         if k == 1:
             return Found(Partition.whole(self.finest.level), self.plain)
         options, portfolio = self._options, self._portfolio
-        if options.regularization or (split := self._split_for(k)) is None:
+        split = None if options.regularization else self._split_for(k)
+        parts = self._lifted(split) if split else Partition.whole(self.finest.level)
+        if options.min_size and parts.k > 1:  # refinement may have left a set too small
+            parts = without_small(self.finest, parts, options.min_size)
+        if split is None or parts.k == 1:
             found = portfolio.best(k)
-        elif split.count < k:
-            found = self._divided(self._lifted(split), k)
+        elif parts.k < k:
+            found = self._divided(parts, k)
         else:
             embedding = split.embedding if split.walk is portfolio.base else self.plain
-            found = Found(self._merged(self._lifted(split), k), embedding)
+            found = Found(self._merged(parts, k), embedding)
         if options.min_size is None:
             return found
         parts = large_enough(self.finest, found.parts, options.min_size, options.settings)

@@ -37,7 +37,7 @@ def kmeans(embedding: Embedding, k: int) -> Partition:
     """k clusters of the directions of the k leading eigenvectors' rows (Ng, Jordan and Weiss,
     2001), weighted by degree. It is the tightest of several runs."""
     walk, (sample, lengths) = embedding.walk, draw_sample(embedding, k)
-    sample = replace(sample, points=directions(sample.points))
+    sample = replace(sample, points=_directions(sample.points))
     starts = range(min(max(int(BUDGET / (sample.points.size * k)), 1), STARTS))
 
     def fit(start: int) -> Centres:
@@ -50,7 +50,7 @@ def kmeans(embedding: Embedding, k: int) -> Partition:
     return Partition(walk.level, labels, k)
 
 
-def directions(points: np.ndarray) -> np.ndarray:
+def _directions(points: np.ndarray) -> np.ndarray:
     """The rows scaled to unit length."""
     lengths = np.linalg.norm(points, axis=1, keepdims=True)
     return points / np.where(lengths > 0, lengths, 1.0)
@@ -123,7 +123,7 @@ def _pin(label: int, anchors: Array, labels: Array) -> None:
 def _first_centres(sample: Sample, k: int, start: int, seed: int) -> np.ndarray:
     if start == 0 and k <= sample.points.shape[1]:
         return sample.points[independent_rows(sample.points, k)]
-    return sample.points[spread_rows(sample, k, np.random.default_rng([seed % 2**64, start]))]
+    return sample.points[_kmeans_plus_plus(sample, k, np.random.default_rng([seed % 2**64, start]))]
 
 
 def _lloyd(sample: Sample, centres: np.ndarray) -> Centres:
@@ -164,7 +164,7 @@ def independent_rows(points: np.ndarray, k: int) -> list[int]:
     return rows
 
 
-def spread_rows(sample: Sample, k: int, rng: np.random.Generator) -> list[int]:
+def _kmeans_plus_plus(sample: Sample, k: int, rng: np.random.Generator) -> list[int]:
     """Greedy k-means++ (Arthur and Vassilvitskii, 2007)."""
     distance, rows = np.full(len(sample.points), 4.0), []
     for c in range(k):

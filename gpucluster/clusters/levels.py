@@ -23,6 +23,8 @@ LEAST_DEGREE = 2.0**20
 otherwise make them all equal."""
 TIGHT = 0.3
 """Aggregation leaves a set alone if its conductance is under this share of the level's mean."""
+MOST_OVERSHOOT = 8
+"""Aggregation leaves no fewer vertices than were asked for over this, as it might around a hub."""
 HUB = 4
 """A hub has this many times the harmonic mean of the numbers of neighbours. Aggregation would pull
 a clique's vertex into the mesh that it touches, and so blur the clique's edge."""
@@ -142,6 +144,8 @@ class WalkLevel:
             lengths = xp.astype(row_lengths(level.matrix), xp.float64)
             apart |= lengths > HUB / float(xp.mean(1 / lengths))
         labels, leaders = aggregates(problem, apart)
+        if leaders.shape[0] * MOST_OVERSHOOT < most:
+            return self
         coarse = self.contracted(labels, leaders.shape[0])
         if coarse.level.matrix.n_entries > stalled * level.matrix.n_entries:
             return self

@@ -12,13 +12,19 @@ from .levels import WalkLevel
 from .quotient import Quotient, connected_clusters
 
 
-def large_enough(walk: WalkLevel, parts: Partition, least: int, settings: Settings) -> Partition:
-    """Smaller clusters join a neighbour, and halving the largest makes up their number."""
-    xp, sets = walk.backend.xp, Quotient(walk, parts)
+def without_small(walk: WalkLevel, parts: Partition, least: int) -> Partition:
+    """Parts of fewer than ``least`` vertices join a neighbour, the smallest first."""
+    sets = Quotient(walk, parts)
     while sets.sizes[smallest := sets.alive[np.argmin(sets.sizes[sets.alive])]] < least:
         sets.absorb(int(smallest))
-    labels = sets.partition().labels
-    for count in range(sets.count, parts.k):
+    return sets.partition()
+
+
+def large_enough(walk: WalkLevel, parts: Partition, least: int, settings: Settings) -> Partition:
+    """Smaller clusters join a neighbour, and halving the largest makes up their number."""
+    xp, kept = walk.backend.xp, without_small(walk, parts, least)
+    labels = kept.labels
+    for count in range(kept.k, parts.k):
         mask = labels == int(np.argmax(walk.part_sizes(walk.parts(labels, count))))
         half = _half(walk.within(mask), least, settings)
         if half is None:

@@ -127,10 +127,8 @@ class Portfolio:
             yield self._by_kmeans(k, self.tau)
         else:
             small = self._at_least(k, RESOLUTION_PER_VECTOR * k)
-            yield Found(
-                propagate(merged(self.base, small, k, smallest_first=False), self._seed), plain
-            )
-        yield Found(self._by_communities(k), plain)
+            yield Found(self._merged(small, k, smallest_first=False), plain)
+        yield Found(self._merged(self._at_least(k, 1.0), k, smallest_first=True), plain)
 
     def _by_kmeans(self, k: int, tau: float) -> Found:
         embedding = self.embedding(self.most, tau)
@@ -139,9 +137,8 @@ class Portfolio:
         parts = embedding.walk.lifted(move(kmeans(embedding, k)), self.base, move)
         return Found(connected_clusters(self.base, parts), embedding)
 
-    def _by_communities(self, k: int) -> Partition:
-        parts = merged(self.base, self._at_least(k, 1.0), k, smallest_first=True)
-        return propagate(parts, self._seed)
+    def _merged(self, groups: Partition, k: int, *, smallest_first: bool) -> Partition:
+        return propagate(merged(self.base, groups, k, smallest_first=smallest_first), self._seed)
 
     def _merit(self, parts: Partition) -> float:
         return merit(self.base.totals(parts), self.finest.level.edge_weight)

@@ -62,8 +62,7 @@ class Quotient:
         """Merge set a into the neighbour b with most  w(a, b) − resolution · vol(a) · vol(b) /
         vol(V),  and return b."""
         row, price = self._ties[a], resolution * self.volumes[a] / self._volume
-        worth = np.array(list(row.values())) - price * self.volumes[list(row)]
-        b = list(row)[int(np.argmax(worth >= worth.max() - 1e-9 * abs(worth.max())))]
+        b = max(row, key=lambda c: row[c] - price * self.volumes[c])
         for c, weight in row.items():
             del self._ties[c][a]
             if c != b:

@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 import scipy.linalg
+import scipy.sparse
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
 from gpucluster import InputError, as_graph, generators, knn_graph, read_graph, spectral_clustering
@@ -115,6 +118,18 @@ def test_no_cluster_is_smaller_than_min_size_or_in_pieces(seed):
     assert found.k == 4 and found.sizes.min() >= least
     for mask in found.labels == np.arange(4)[:, None]:
         assert connected_components(graph.to_scipy()[mask][:, mask])[0] == 1
+
+
+@given(st.integers(0, 2**32), st.integers(2, 9))
+def test_min_size_holds_or_is_refused_whatever_the_weights(seed, k):
+    upper = scipy.sparse.triu(generators.mesh(40).to_scipy())
+    upper.data = 10 ** np.random.default_rng(seed).uniform(-12, 0, upper.nnz)
+    try:
+        found = spectral_clustering(upper + upper.T, k, min_size=3)
+    except InputError as error:
+        assert "Lower min_size" in str(error)
+    else:
+        assert found.k == k and found.sizes.min() >= 3
 
 
 @pytest.mark.parametrize(
