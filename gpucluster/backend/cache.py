@@ -27,12 +27,13 @@ _seconds_compiling = 0.0
 def fingerprint(function: Any) -> str:
     """A hash of a function's bytecode, of the globals that it reads, and of its helpers.
 
-    Files are not read: one may have changed since it was imported, or may not be there.
+    Files are not read: one may have changed since it was imported, or may not be there. The
+    module's name counts, since numba imports that module when it loads the code.
     """
     names, helpers = function.__code__.co_names, helpers_of(function)
     read = {name: function.__globals__[name] for name in names if name in function.__globals__}
     values = [fingerprint(v) if n in helpers else _spelled(v, names) for n, v in read.items()]
-    return digest(function.__code__, function.__defaults__, *values)
+    return digest(function.__module__, function.__code__, function.__defaults__, *values)
 
 
 def digest(*parts: Any) -> str:

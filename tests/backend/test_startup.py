@@ -115,6 +115,16 @@ def test_an_install_without_source_files_compiles_once(install):
     assert (run(), run()) == (COMPILED, LOADED)
 
 
+def test_the_key_changes_when_a_helper_moves_to_another_module():
+    def key(module):
+        home = {"helper": helper, "__name__": module}
+        exec("@helper\ndef inner(x): return x", home)
+        exec("def body(i, out): out[i] = inner(i)", scope := {"inner": home["inner"]})
+        return cache.fingerprint(scope["body"])
+
+    assert key("old") == key("old") != key("new")
+
+
 def test_the_key_follows_constants_and_helpers_but_not_comments():
     def key(step="1", inner="x", comment=""):
         scope = {"helper": helper, "np": np}
