@@ -38,27 +38,25 @@ def starting_cuts(
     sweeps = [bisection(level, swept)]
     for scores in _scores(layout, solution, refiner.cost(sweeps[0]).conductance):
         sweeps.append(_rough_sweep(level, scores, refiner.cap))
-    starts = [best := min(sweeps, key=refiner.cost)]
+    starts = [best := min(sweeps, key=refiner.promise)]
     del sweeps
     unconstrained = refiner.cap >= level.total_weight
     if unconstrained and hierarchy and (mask := separated_aggregates(hierarchy)) is not None:
         found = refiner.best_subset(bisection(level, mask), refiner.cost(best).conductance)
         if refiner.cost(found) < refiner.cost(best):
             starts.append(best := found)
-    to_beat, small = (
-        COARSE_WITHIN * refiner.cost(best).conductance,
-        level.matrix.n_entries <= SMALL_GRAPH,
-    )
+    to_beat = COARSE_WITHIN * refiner.cost(best).conductance
     if hierarchy and not is_broad(best):
         clusters = aggregates(level, hierarchy, min(level.n / COARSE_SHRINK, COARSE_VERTICES))
         starts += _even_cut(refiner, clusters, to_beat)
     elif not hierarchy and is_broad(best):
         clusters = embedding_clusters(level, solution.block.vectors, refiner.seed)
         starts += _even_cut(refiner, clusters, to_beat)
-    if small or _in_doubt(refiner, min(starts, key=refiner.cost), solution.block.values[0] / 2):
+    small = level.matrix.n_entries <= SMALL_GRAPH
+    if small or _in_doubt(refiner, min(starts, key=refiner.promise), solution.block.values[0] / 2):
         starts += _even_cut(refiner, Partition.singletons(level), to_beat)
     # Rounds on a broad boundary visit the whole graph, so only the best such cut gets them.
-    starts.sort(key=refiner.cost)
+    starts.sort(key=refiner.promise)
     starts = list({refiner.cost(start): start for start in starts}.values())
     broad = [start for start in starts if is_broad(start)]
     return [start for start in starts if start not in broad[1:]]
@@ -70,15 +68,16 @@ def bisection(level: Level, mask: Array) -> Partition:
 
 
 def _scores(layout: Layout, solution: Solution, to_beat: float) -> Iterator[Array]:
-    """The best mixtures within a repeated eigenvalue and, without multigrid, the later vectors.
+    """Under multigrid, the best mixtures within a repeated eigenvalue. Else the later vectors.
 
     By Cheeger's inequality, a vector whose gap is above ``to_beat`` offers nothing new.
     """
     block = solution.block
-    mixtures, mixed = best_mixtures(layout, block)
-    hopeful = np.flatnonzero(block.values / 2 < to_beat)
-    later = np.eye(len(mixtures))[hopeful[:0] if solution.hierarchy else hopeful[1:]]
-    for mixture in (*mixtures[np.intersect1d(mixed, hopeful).astype(int)], *later):
+    if solution.hierarchy:
+        mixtures = best_mixtures(layout, block)
+    else:
+        mixtures = np.eye(len(block.values))[block.values / 2 < to_beat][1:]
+    for mixture in mixtures:
         scores = layout.backend.empty(layout.n, layout.backend.xp.float64)
         _mix_columns(layout.n, block.vectors, layout.backend.asarray(mixture), scores)
         yield scores

@@ -21,16 +21,14 @@ ANGLES, SPANS = 12, (1.0, 0.5, 0.2, 0.05)
 """Each pair of vectors is turned through this many angles, over these shares of a half turn."""
 
 
-def best_mixtures(layout: Layout, block: Modes) -> tuple[np.ndarray, list[int]]:
-    """A rotation with a row for each vector of the block, and which of its rows are mixtures."""
+def best_mixtures(layout: Layout, block: Modes) -> np.ndarray:
+    """A row of coefficients for each mixture of the block's vectors, within the lowest value."""
     steps, values, degree = _sample(layout, block.vectors)
     repeated = block.values <= REPEATED * block.values[0]
     mixed = np.flatnonzero(repeated & (np.abs(values).mean(axis=1) > SPREAD * degree))
-    rotation = np.eye(len(values))
     if len(mixed) < 2:
-        return rotation, []
-    rotation[np.ix_(mixed, mixed)] = _least_variation(steps[mixed], values[mixed])
-    return rotation, mixed.tolist()
+        return np.empty((0, len(values)))
+    return _least_variation(steps[mixed], values[mixed]) @ np.eye(len(values))[mixed]
 
 
 def _sample(layout: Layout, vectors: Array) -> tuple[np.ndarray, np.ndarray, float]:

@@ -26,7 +26,7 @@ WIDEST_CORRIDOR, LEAST_CORRIDOR = 0.3, 2_000
 BROAD_BOUNDARY, TINY_LEVEL = 0.25, 300
 """A boundary is broad if its rows have this share of the entries, on a level of more vertices."""
 WHOLE_LEVEL_FM = 100_000
-"""FM follows label propagation on a level with up to so many entries."""
+"""FM follows label propagation on a level with up to so many entries, or to meet the cap."""
 PROPAGATION_WORK, FEWEST_ROUNDS, MOST_ROUNDS, MOST_COARSE_ROUNDS = 6_000_000, 3, 30, 6
 """The rounds of label propagation visit about so many entries, within these limits."""
 HEAT, COLD_ROUNDS, BATCHES = 0.9, 2, 8
@@ -34,6 +34,8 @@ HEAT, COLD_ROUNDS, BATCHES = 0.9, 2, 8
 EVEN_WITHIN, CAPPED_EVEN_WITHIN = 0.03, 0.1
 """The pull towards the smaller side fades once the sides differ by under this share. Under a cap
 the moves are not damped, and a steeper pull would swing the sides to and fro."""
+SLIGHT_OVERLOAD = 0.01
+"""A share of the total weight that a start may exceed the cap by."""
 MOST_TURNS, TURN_PROGRESS, BEHIND = 4, 0.97, 1.05
 """A cut gets so many bands, while each lowers it by the one factor and it is within the other of
 the best."""
@@ -41,7 +43,7 @@ the best."""
 
 class _Turn(NamedTuple):
     before: Cost
-    """The cost with which the turn's last step began."""
+    """The least cost before the turn's last step."""
     cost: Cost
     cut: Partition
 
@@ -58,11 +60,16 @@ class CutRefiner:
     def cost(self, partition: Partition) -> Cost:
         return cost_of(partition, self.cap_on(partition.level))
 
+    def promise(self, start: Partition) -> Cost:
+        """The cost that ranks cuts before refinement, which will mend a slight overload."""
+        overload, conductance = self.cost(start)
+        return Cost(max(overload - SLIGHT_OVERLOAD * start.level.total_weight, 0.0), conductance)
+
     def cap_on(self, level: Level) -> float:
         """A coarse level's cap leaves room for a vertex to move. Finer levels make up for that."""
         if level is self.finest:
             return self.cap
-        return max(self.cap, level.total_weight * (0.5 + 1 / level.n))
+        return max(self.cap, level.total_weight * (0.5 + max(1 / level.n, SLIGHT_OVERLOAD)))
 
     def best_of(self, starts: Sequence[Partition]) -> Partition:
         """The best cut after some turns. One drops out once it stalls or falls far behind."""
@@ -90,22 +97,22 @@ class CutRefiner:
         """Refine each start once. The bands are searched at the same time."""
         level = starts[0].level
         cap, entries = self.cap_on(level), level.matrix.n_entries
-        searches, turns = [], []
+        searches, turns = {}, []
         for start in starts:
             if not is_broad(start):
                 search = self._search(start, start.leaving > 0, _band_entries(start))
                 search.entries = min(search.entries, max(WIDEST_CORRIDOR * entries, LEAST_CORRIDOR))
-                searches.append(search)
+                searches[search] = search.start.cost
                 continue
-            moved = min(start, self._propagated(start), key=self.cost)
-            if entries <= WHOLE_LEVEL_FM and (band := band_around(moved, np.inf)):
-                searches.append(BandSearch(band, cap, 0))
+            moved = min(start, self._propagated(start), key=self.promise)
+            uneven = level is self.finest and self.cost(moved).overload > 0
+            if (uneven or entries <= WHOLE_LEVEL_FM) and (band := band_around(moved, np.inf)):
+                searches[BandSearch(band, cap, 0)] = min(self.cost(start), self.cost(moved))
             else:
                 turns.append(_Turn(self.cost(start), self.cost(moved), moved))
-        for search, found in zip(
-            searches, concurrently(BandSearch.run, searches, entries), strict=True
-        ):
-            turns.append(_Turn(search.start.cost, found.cost, search.applied(found)))
+        results = concurrently(BandSearch.run, searches, entries)
+        for (search, before), found in zip(searches.items(), results, strict=True):
+            turns.append(_Turn(before, found.cost, search.applied(found)))
         return turns
 
     def best_subset(self, start: Partition, to_beat: float) -> Partition:
@@ -150,13 +157,13 @@ class CutRefiner:
         gap = max(abs(float(loads[0] - loads[1])), EVEN_WITHIN * level.total_weight)
         cap, caps = self.cap_on(level), None
         if cap < level.total_weight:
+            cap = max(cap, (0.5 + SLIGHT_OVERLOAD / 2) * level.total_weight)  # room to move
             caps = level.backend.asarray(np.full(2, cap))
             gap = max(gap, CAPPED_EVEN_WITHIN * level.total_weight)
         objective = Objective(start.cut / max(float(loads.min()), 1.0) / gap, caps)
-        rounds = PROPAGATION_WORK // (level.matrix.n_entries + level.n)
-        rounds = min(
-            max(rounds, FEWEST_ROUNDS), MOST_ROUNDS if level is self.finest else MOST_COARSE_ROUNDS
-        )
+        most = MOST_ROUNDS if level is self.finest else MOST_COARSE_ROUNDS
+        affordable = PROPAGATION_WORK // (level.matrix.n_entries + level.n)
+        rounds = min(max(affordable, FEWEST_ROUNDS), most)
         heat = np.append(np.linspace(HEAT, HEAT / 4, rounds - COLD_ROUNDS), 0.0)
         moves = LabelPropagation(
             start,

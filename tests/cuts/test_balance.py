@@ -14,6 +14,7 @@ from gpucluster import (
     InputError,
     as_graph,
     generators,
+    read_graph,
     refine_cut,
     spectral_cut,
 )
@@ -159,3 +160,10 @@ def test_an_even_cut_of_a_large_mesh_whose_eigenvectors_see_only_its_annexes(bac
     matrix[[0, 299, 89_700, 89_999, 150], 90_000 + 2_500 * np.arange(5)] = 1
     cut = spectral_cut(matrix + matrix.T, min_share=0.48, balance=balance, backend=backend)
     assert cut.weight == 30
+
+
+def test_exact_halves_of_a_social_graph_cost_little_more_than_even_ones(data_dir):
+    graph = read_graph(data_dir / "graphs" / "com-dblp.ungraph.txt.gz")
+    cut = spectral_cut(graph, min_share=0.5, balance="vertices")
+    assert cut.size == graph.n_vertices / 2
+    assert cut.conductance < 1.05 * 5.0514e-2  # METIS's, with its slack
