@@ -10,7 +10,7 @@ from ..graph.rules import weight_range
 from .options import GraphInput
 from .output import Output
 
-LISTED = 5
+LISTED_ITEMS = 5
 """How many names and components are shown."""
 
 
@@ -42,14 +42,14 @@ def _facts(graph: Graph) -> dict[str, Any]:
     return {
         "n_vertices": graph.n_vertices,
         "n_edges": graph.n_edges,
-        "first_names": graph.naming.of(np.arange(min(LISTED, graph.n_vertices))).tolist(),
+        "first_names": graph.naming.of(np.arange(min(LISTED_ITEMS, graph.n_vertices))).tolist(),
         "min_weight": lightest * graph.unit,
         "max_weight": heaviest * graph.unit,
         "total_weight": (graph.volume + loops) / 2 * graph.unit,
         "min_neighbours": int(neighbours.min()),
         "max_neighbours": int(neighbours.max()),
         "n_components": graph.components.count,
-        "largest_components": np.sort(graph.components.sizes)[::-1][:LISTED].tolist(),
+        "largest_components": np.sort(graph.components.sizes)[::-1][:LISTED_ITEMS].tolist(),
         "n_isolated": int(np.count_nonzero(neighbours == 0)),
     }
 

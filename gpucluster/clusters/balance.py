@@ -21,7 +21,7 @@ class Balance:
     """The balance constraint in fixed point, where every vertex weighs at least 1."""
 
     weights: Array
-    """Of the vertices."""
+    """Each vertex's weight."""
     shares: np.ndarray
     """What each part would weigh in a perfect split."""
     caps: np.ndarray
@@ -31,7 +31,10 @@ class Balance:
 
     @staticmethod
     def of(weights: Array, fractions: np.ndarray, imbalance: float) -> "Balance":
-        """Whole weights round each share up, so that n vertices can always make k equal parts."""
+        """The constraint for these vertex weights and these fractions of their total.
+
+        Whole weights round each share up, so that n vertices can always make k equal parts.
+        """
         backend, n = backend_of(weights), weights.shape[0]
         xp, constant = backend.xp, backend.is_constant(weights)
         distinct, bits = weights[:1] if constant else weights, FIXED_POINT_BITS - 1

@@ -13,7 +13,7 @@ from ..backend import CPU, Array, helper, host_loop, int64, report
 from ..graph.boundary import entries_of
 from ..multilevel import Partition
 
-PATIENCE = 40
+MOST_IDLE_ROUNDS = 40
 """Rounds to go on for without lowering the weight that is over the caps."""
 
 
@@ -24,7 +24,7 @@ def contiguous(start: Partition, caps: np.ndarray, seed: int) -> Partition | Non
     while found is not None and (over := np.maximum(found.loads - caps, 0).sum()):
         report("Connecting parts")
         least, idle = min(least, over), 0 if over < least else idle + 1
-        found = _rebalancing_round(found, caps, rng, idle) if idle < PATIENCE else None
+        found = _rebalancing_round(found, caps, rng, idle) if idle < MOST_IDLE_ROUNDS else None
     return found and Partition(start.level, start.level.backend.adopt(found.labels, CPU), start.k)
 
 

@@ -1,9 +1,12 @@
 """Deep multilevel partitioning (Gottesbüren, Heuer, Sanders, Schulz and Seemaier, 2021).
 
 The graph is contracted to a few dozen vertices, whatever k is. On the way back up, a block is
-bisected as soon as it has enough vertices, so bisections only ever see small graphs. A block bears
-the number of the first final part that it will be split into, and holds those up to the next block.
-Every level is refined by annealing, and then by flows and FM where its boundary is narrow.
+bisected as soon as it has enough vertices, so bisections only ever see small graphs. Every level is
+refined by annealed label propagation, and then by flows and FM where its boundary is narrow.
+
+A *block* is a union of final parts that has yet to be split, or one such part. Its label is that of
+its first part, and it holds the parts up to the next block's label. A run *forks* where two seeds
+each solve a coarse level, and the better result goes on.
 """
 
 from dataclasses import dataclass, replace
@@ -26,25 +29,29 @@ INNER_SLACK = 0.7
 HEAVIEST, LEAST_GROWTH = 0.2, 8
 """A coarse vertex weighs up to this share of a part, or so many vertices of the level below."""
 LEAST_WORK = 2_000_000
-"""Work is in proportion to a graph's entries and vertices, which count as at least this many."""
-ANNEALING_WORK, FEWEST_ROUNDS, MOST_ROUNDS = 9, 3, 45
-"""The rounds on the finest level visit about this many times that work, at worst."""
+"""The work budget is the effort times the graph's entries and vertices, or times this if more."""
+ANNEALING_WORK, FEWEST_HOT_ROUNDS, MOST_HOT_ROUNDS = 9, 3, 45
+"""Annealing on the finest level visits about this many work budgets of entries. Its rounds are kept
+between the other two figures, of which the upper grows with the effort."""
 VERTICES_PER_ROUND = 20
 """A tiny level gets fewer rounds, since FM does as well there in less time."""
 COARSE_WORK = 0.6
 """A coarser level gets its share of the vertices, to this power, of the finest level's work."""
 BAND_WORK, LEAST_BAND = 0.04, 200_000
-"""The entries of the band in which flows run: a share of the work, and at least this many."""
-NARROW = 0.15
+"""The entries of the band for flows and FM: this share of the work budget, and at least so many."""
+NARROW_CUT = 0.15
 """Flows run only if less than this share of the edge weight is cut."""
 FORK_WORK, MOST_FORKS = 0.1, 8
-"""The better of two runs is kept from each level where all runs take this share of the work."""
+"""A run forks on a level if all runs there stay within this share of the work budget, up to so many
+runs for each unit of effort."""
 FORKED_BLOCKS = 16
-"""With more blocks than this, the luck of a run evens out."""
+"""No run forks on a level with more blocks than this, since their luck evens out."""
 
 
 @dataclass(frozen=True, eq=False)
 class DeepPartitioner:
+    """Splits the level ``finest`` into parts within ``caps``, with a light cut between them."""
+
     finest: Level
     shares: np.ndarray
     """The weight that each final part should have."""
@@ -62,7 +69,7 @@ class DeepPartitioner:
         return min((run.solve(Partition.whole(self.finest), forks) for run in runs), key=self.cost)
 
     def solve(self, start: Partition, forks: int = 1) -> Partition:
-        """The blocks of the level of ``start``, which is one of ``forks`` runs on that level."""
+        """One V-cycle on the level of ``start``. ``forks`` is how many runs share that level."""
 
         def coarsen(whole: Partition) -> Partition | None:
             level = whole.level
@@ -88,32 +95,33 @@ class DeepPartitioner:
 
     def refine(self, start: Partition) -> Partition:
         """Split the blocks that are large enough on this level, and lower the cut."""
-        start = found = self._split(start)
-        level, (floors, caps) = start.level, self._limits(start)
+        start = found = self._bisect_blocks(start)
+        level, (floors, caps) = start.level, self._floors_and_caps(start)
         entries = level.matrix.n_entries
         if start.cut:
             boundary = entries * min(1, 2 * start.cut / level.edge_weight / level.n)
             work = ANNEALING_WORK * self._work * (level.n / self.finest.n) ** COARSE_WORK
-            most = min(MOST_ROUNDS, level.n / VERTICES_PER_ROUND) * self.effort**0.5
-            rounds = max(min(work / boundary, most), FEWEST_ROUNDS)
+            most = min(MOST_HOT_ROUNDS, level.n / VERTICES_PER_ROUND) * self.effort**0.5
+            rounds = max(min(work / boundary, most), FEWEST_HOT_ROUNDS)
             found = annealed(start, floors, caps, int(rounds), self.seed)
         if overload(found, caps):
             found = rebalanced(found, caps)
         found = min(start, found, key=self.cost)
-        if 0 < 2 * found.cut < NARROW * level.edge_weight * entries:
+        if 0 < 2 * found.cut < NARROW_CUT * level.edge_weight * entries:
             band = max(BAND_WORK * self._work, LEAST_BAND * self.effort)
             found = refine_pairs(found, floors, caps, band)
         return found
 
     def cost(self, partition: Partition) -> tuple[float, int]:
         """Lower is better: first the weight over the caps, and then the cut."""
-        return overload(partition, self._limits(partition)[1]), partition.cut
+        return overload(partition, self._floors_and_caps(partition)[1]), partition.cut
 
     @property
     def _work(self) -> float:
+        """The work budget, in entries visited."""
         return self.effort * max(_size(self.finest), LEAST_WORK)
 
-    def _limits(self, partition: Partition) -> tuple[np.ndarray, np.ndarray]:
+    def _floors_and_caps(self, partition: Partition) -> tuple[np.ndarray, np.ndarray]:
         """The least and the most that each block may weigh."""
         firsts, ends = _blocks(partition)
         floors, caps = np.zeros((2, partition.k))
@@ -124,7 +132,7 @@ class DeepPartitioner:
     def _share_and_cap(
         self, firsts: np.ndarray, ends: np.ndarray, level: Level
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Of the blocks that hold these ranges of final parts."""
+        """The target load and the cap of each block that holds the parts ``firsts`` to ``ends``."""
         shares, caps = (CPU.offsets(values, float) for values in (self.shares, self.caps))
         share, cap = shares[ends] - shares[firsts], caps[ends] - caps[firsts]
         cap = np.where(ends - firsts > 1, share + INNER_SLACK * (cap - share), self.caps[firsts])
@@ -132,7 +140,8 @@ class DeepPartitioner:
             cap = np.maximum(cap, share + level.total_weight / level.n)
         return share, np.floor(cap)
 
-    def _split(self, given: Partition) -> Partition:
+    def _bisect_blocks(self, given: Partition) -> Partition:
+        """Recursive bisection of every block that has enough vertices on this level."""
         level, partition, count = given.level, given, 0
         mean = level.total_weight / level.n
         least = 0 if level is self.finest else 2 * BLOCK_VERTICES * mean

@@ -12,8 +12,8 @@ SAMPLE, SAMPLE_PER_CLUSTER, LARGE_SAMPLE = 2_000, 40, 20_000
 """Rows that the centres are fitted to: the fewest, so many for each cluster, and the most."""
 STARTS, BUDGET = 8, 2e8
 """Runs of k-means, or fewer if a round of each would take more multiplications than this."""
-ROUNDS = 30
-SETTLED = 1e-4
+MOST_LLOYD_ROUNDS = 30
+LEAST_LLOYD_GAIN = 1e-4
 """Lloyd's iteration stops once a round gains less than this share of the spread."""
 
 
@@ -131,13 +131,13 @@ def _lloyd(sample: Sample, centres: np.ndarray) -> Centres:
 
     points, weights, k = sample.points, sample.weights, len(centres)
     spread, columns = np.inf, np.arange(len(points) + 1)
-    for _ in range(ROUNDS):
+    for _ in range(MOST_LLOYD_ROUNDS):
         nearest = _nearest(points, centres)
         held = np.bincount(nearest, weights, k)[:, None]
         sums = csc_array((weights, nearest, columns), (k, len(points))) @ points
         centres = np.divide(sums, held, out=centres, where=held > 0)
         previous, spread = spread, float(1 - np.sum(sums * centres))
-        if previous - spread <= SETTLED * spread + 1e-12:
+        if previous - spread <= LEAST_LLOYD_GAIN * spread + 1e-12:
             break
     return Centres(centres, sample.rows[_anchors(points, centres)], spread)
 

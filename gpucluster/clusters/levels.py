@@ -30,7 +30,7 @@ HUB = 4
 a clique's vertex into the mesh that it touches, and so blur the clique's edge."""
 FAST_MIXING = 0.5
 """Regularised by this share of the mean degree, even a walk on a mesh needs no multigrid."""
-ROUNDING = 1e-8
+DEGREE_ERROR = 1e-8
 """A degree that exceeds its row's sum by less than this share does so by rounding alone."""
 
 
@@ -116,7 +116,7 @@ class WalkLevel:
         xp, whole, degree = self.backend.xp, self.walk.matrix, self.walk.mass
         rows = xp.astype(xp.nonzero(mask)[0], whole.indices.dtype)
         inside = degree - row_sums(whole)
-        inside = xp.take(xp.where(inside > ROUNDING * degree, inside, 0.0), rows)
+        inside = xp.take(xp.where(inside > DEGREE_ERROR * degree, inside, 0.0), rows)
         matrix = induced(whole, rows)
         degree = row_sums(matrix) + inside if rows.shape[0] > 1 else xp.take(degree, rows)
         inner = WalkLevel.of(matrix, degree, self.geometric, self.seed)

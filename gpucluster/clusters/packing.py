@@ -40,6 +40,7 @@ def packed(start: Partition, caps: np.ndarray) -> Partition | None:
 
 @host_loop
 def _pack(heavy: Array, weight: Array, rule: int, labels: Array, tree: Array, room: Array) -> None:
+    """Bin packing: place the ``heavy`` vertices in turn, by one of the three rules."""
     for q in range(heavy.shape[0]):
         i = heavy[q]
         if rule != STAY or room[labels[i]] < weight[i]:

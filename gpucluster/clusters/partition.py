@@ -64,10 +64,10 @@ def partition(
     fractions, given = fractions_of(shares, int(k)), vertex_weights(graph, balance)
 
     def job(moved: Graph) -> Parts:
-        limits = Balance.of(_weights_on(moved, given), fractions, float(imbalance))
-        limits.refuse_if_impossible(graph)
-        level = finest_level(moved, limits.weights)
-        search = DeepPartitioner(level, limits.shares, limits.caps, float(effort), seed)
+        constraint = Balance.of(_weights_on(moved, given), fractions, float(imbalance))
+        constraint.refuse_if_impossible(graph)
+        level = finest_level(moved, constraint.weights)
+        search = DeepPartitioner(level, constraint.shares, constraint.caps, float(effort), seed)
         found = _connected(search, moved) if connected else _balanced(search)
         loads = to_host(found.loads)
         return Parts.measured(
@@ -75,7 +75,7 @@ def partition(
             moved,
             found.labels,
             found.k,
-            imbalance=max(round(float((loads / limits.shares).max()) - 1, 9), 0.0),
+            imbalance=max(round(float((loads / constraint.shares).max()) - 1, 9), 0.0),
             communication_volume=_communication_volume(found),
         )
 

@@ -22,7 +22,7 @@ COLD_ROUNDS, LEAST_GAIN = 12, 1e-3
 MOST_GROWTH, LEAST_KEPT = 64.0, 0.5
 """On one level, a cluster's volume stays between these multiples of what it was. Without the lower
 limit, a k above the true one would end in single vertices."""
-THIN, SHORT_ROWS = 0.2, 40
+MOST_FM_CUT, SHORT_ROWS = 0.2, 40
 """FM serves up to this share of cut weight and this mean row length. A search costs its square."""
 BAND_WIDTH, LEAST_BAND = 8, 200_000
 """FM's band has about so many vertices for each cut edge, and at least so many entries."""
@@ -69,7 +69,7 @@ def refine(start: Partition, seed: int) -> Partition:
     report("Refining")
     found = _propagate(start, seed, resolution(start), HOT_ROUNDS)
     level, row = start.level, start.level.matrix.n_entries / start.level.n
-    if 2 * start.cut >= THIN * level.total_weight or row > SHORT_ROWS:
+    if 2 * start.cut >= MOST_FM_CUT * level.total_weight or row > SHORT_ROWS:
         return found
     band = max(BAND_WIDTH * row * start.cut / level.edge_weight, LEAST_BAND)
     congestion, floors = resolution(start) / level.total_weight, LEAST_KEPT * to_host(start.loads)

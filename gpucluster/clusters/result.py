@@ -13,7 +13,7 @@ from ..graph.totals import Totals, totals
 from ..text import printable
 from .eigengap import Eigengap
 
-LISTED = 20
+LISTED_CLUSTERS = 20
 """The most clusters that the summary gives a line each."""
 
 
@@ -121,7 +121,13 @@ class Clustering(ResultWithCrossing):
         columns = self.cluster_names, self.sizes, self.volumes, self.conductances
         rows = [
             f"{name!s:>10} {size:>12,} {volume:>14,.8g} {conductance:>12.4g}"
-            for name, size, volume, conductance in zip(*(c[:LISTED] for c in columns), strict=True)
+            for name, size, volume, conductance in zip(
+                *(c[:LISTED_CLUSTERS] for c in columns), strict=True
+            )
         ]
-        more = [f"{'...':>10} and {self.k - LISTED:,} more"] if self.k > LISTED else []
+        more = (
+            [f"{'...':>10} and {self.k - LISTED_CLUSTERS:,} more"]
+            if self.k > LISTED_CLUSTERS
+            else []
+        )
         return [f"{'cluster':>10} {'size':>12} {'volume':>14} {'conductance':>12}", *rows, *more]

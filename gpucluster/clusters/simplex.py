@@ -12,7 +12,7 @@ from ..multilevel import Partition
 from .embedding import Embedding
 from .kmeans import best_columns, draw_sample, independent_rows
 
-ROUNDS = 4
+CORNER_ROUNDS = 4
 """How often each corner moves to the mean of its members."""
 
 
@@ -24,7 +24,7 @@ def simplex_sets(embedding: Embedding, j: int) -> Partition:
     # Scaled by the root of its degree, a faint vertex with an inexact row is never a corner.
     mass = to_host(walk.backend.xp.take(walk.walk.mass, walk.backend.asarray(sample.rows)))
     corners = points[independent_rows(points * np.sqrt(mass / mass.sum())[:, None], j)]
-    for _ in range(ROUNDS):
+    for _ in range(CORNER_ROUNDS):
         nearest = np.argmax(np.round(points @ np.linalg.pinv(corners), 9), axis=1)
         members = (nearest == np.unique(nearest)[:, None]) * weights
         corners = members @ points / members.sum(axis=1)[:, None]

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..backend import Array, concurrently, helper, host_loop, mix, prefetch, thread_count
 
-PIECE = 2**16
+IDS_AT_ONCE = 2**16
 """Ids fingerprinted at a time, so that their fingerprints stay in the cache."""
 LOOKAHEAD = 16
 NUMBER_BITS = 0xFFFFFFFF
@@ -110,9 +110,11 @@ def factorize(
     arrays: Sequence[Any], fingerprints: Callable[[Any], np.ndarray]
 ) -> tuple[list[Any], np.ndarray]:
     """The distinct ids in pieces, in the order they first come, and each id's place among them."""
-    pieces = [array[k : k + PIECE] for array in arrays for k in range(0, len(array), PIECE)]
+    pieces = [
+        array[k : k + IDS_AT_ONCE] for array in arrays for k in range(0, len(array), IDS_AT_ONCE)
+    ]
     starts = np.cumsum([0, *map(len, pieces)]).tolist()
-    numbers, firsts = np.empty(starts[-1], np.uint32), np.empty(PIECE, np.int64)
+    numbers, firsts = np.empty(starts[-1], np.uint32), np.empty(IDS_AT_ONCE, np.int64)
     slots, count, distinct = np.zeros((2, 2), np.uint64), 0, []
     batch = 4 * thread_count()
     for first in range(0, len(pieces), batch):

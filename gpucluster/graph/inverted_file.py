@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from ..backend import Array, concurrently, host_loop, int64, report
-from .neighbours import TIE, Table, brute_force_search, insert, median_point, nearest_of
+from .neighbours import DISTANCE_TIE, Table, brute_force_search, insert, median_point, nearest_of
 
 RECALL, SAMPLE = 0.95, 512
 """At least this share of the true neighbours of a sample of points must be found."""
@@ -45,7 +45,7 @@ def inverted_file_search(points: np.ndarray, k: int) -> tuple[Table, float] | No
     table = nearest_of(points, np.arange(n), candidates, k)
     if len(short := np.flatnonzero(table.indices[:, -1] < 0)):  # their cells hold too few points
         table.indices[short], table.squares[short] = brute_force_search(points, short, k)
-    recall = float(np.mean(table.squares[sample] <= truth.squares[:, -1:] * (1 + TIE)))
+    recall = float(np.mean(table.squares[sample] <= truth.squares[:, -1:] * (1 + DISTANCE_TIE)))
     # It falls short where float32 cannot tell near points apart.
     return (table, recall) if recall >= RECALL else None
 

@@ -18,7 +18,7 @@ from .rules import SYMMETRIZE, Direction, Rules, Tally
 SUM, MEAN = SYMMETRIZE.index("sum"), SYMMETRIZE.index("mean")
 LOOPS, ZEROS, REPEATS, LIGHT, ONE_WAY, TWO_WAY, UNEQUAL, FAR_FROM_EQUAL = range(8)
 """The rows of the tally, in the order of :class:`Tally`'s fields."""
-ROUNDING = 1e-6
+DIRECTION_ERROR = 1e-6
 """Directions that agree this well differ by rounding alone, even in float32."""
 LOOKAHEAD = 24
 """How many keys ahead a weight is fetched."""
@@ -64,7 +64,7 @@ def _symmetrize_pair(
             tally[TWO_WAY, i] += 1
             if smaller != larger:
                 tally[UNEQUAL, i] += 1
-                if larger - smaller > ROUNDING * larger:
+                if larger - smaller > DIRECTION_ERROR * larger:
                     tally[FAR_FROM_EQUAL, i] += 1
         if weight < least:
             tally[LIGHT, i] += 1

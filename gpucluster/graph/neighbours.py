@@ -20,7 +20,7 @@ from ..backend import (
     report,
 )
 
-TIE = 1e-12
+DISTANCE_TIE = 1e-12
 """Squared distances this close are equal, whatever a backend's rounding; the lower row wins."""
 TREE_POINTS = 100
 """A tree beats brute force once there are this many points for each of the 2^d orthants."""
@@ -51,7 +51,7 @@ def _insert_candidate(
     for c in range(int64(points.shape[1])):
         step = points[i, c] - points[j, c]
         square += step * step
-    insert(square, j, TIE, row, indices, squares)
+    insert(square, j, DISTANCE_TIE, row, indices, squares)
 
 
 @helper
@@ -112,7 +112,7 @@ def kd_tree_search(points: np.ndarray, k: int) -> Table:
         distances, candidates = map(np.asarray, tree.query(points[queries], min(width, n)))
         found = nearest_of(points, queries, candidates, k)
         table.indices[queries], table.squares[queries] = found
-        tied = distances[:, -1] ** 2 <= found.squares[:, -1] * (1 + 2 * TIE)
+        tied = distances[:, -1] ** 2 <= found.squares[:, -1] * (1 + 2 * DISTANCE_TIE)
         return queries[tied & (width < n)]
 
     while len(pending):

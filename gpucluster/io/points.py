@@ -20,7 +20,7 @@ from .values import as_typed, from_text_cell
 NPY_START = b"\x93NUMPY"
 _ID_WORDS = {"id", "index", "idx", "name", "barcode", "unnamed", "vertex", "key"}
 _LABEL_WORDS = {"label", "class", "cluster", "target", "category", "leiden", "louvain", "batch"}
-LISTED = 5
+LISTED_COLUMNS = 5
 """The most columns that a note names."""
 
 
@@ -74,8 +74,10 @@ def _assign_roles(table: _Columns, given: str | None) -> Points:
         raise InputError("No column holds coordinates. Name them with --columns A,B,C.")
 
     def titles(columns: list[int]) -> str:
-        shown = [repr(table.header[k]) if table.header else str(k + 1) for k in columns[:LISTED]]
-        return ", ".join(shown + ["..."] * (len(columns) > LISTED))
+        shown = [
+            repr(table.header[k]) if table.header else str(k + 1) for k in columns[:LISTED_COLUMNS]
+        ]
+        return ", ".join(shown + ["..."] * (len(columns) > LISTED_COLUMNS))
 
     coordinates = np.column_stack(table.numbers(chosen))
     note, names = f"read {count(len(chosen), 'column')} as coordinates ({titles(chosen)})", None

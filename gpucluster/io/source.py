@@ -15,7 +15,7 @@ from ..graph.limits import require_memory
 Source: TypeAlias = str | os.PathLike[str] | IO[Any]
 """A path, ``"-"`` for standard input, or an open file."""
 
-PIECE = 2**24
+UNPACKED_BYTES = 2**24
 """Bytes unpacked between two looks at the limits, and at Ctrl-C."""
 MAX_LINE = 2**28
 MAX_LAYERS = 3
@@ -120,7 +120,7 @@ def _read(source: Source) -> bytes:
 
 def _drain(stream: IO[Any]) -> bytes:
     whole, unbroken = io.BytesIO(), 0
-    while piece := stream.read(PIECE):
+    while piece := stream.read(UNPACKED_BYTES):
         piece = piece.encode() if isinstance(piece, str) else piece
         unbroken = 0 if b"\n" in piece or b"\r" in piece else unbroken + len(piece)
         if unbroken > MAX_LINE:

@@ -1,4 +1,4 @@
-"""Refinement under caps by simulated annealing, in rounds of parallel moves."""
+"""Refinement under caps by simulated annealing, in rounds of noisy label propagation."""
 
 import numpy as np
 
@@ -6,9 +6,10 @@ from .objectives import Objective
 from .partition import Partition
 from .propagation import LabelPropagation
 
-HEAT, COOLED_TO = 1.1, 0.3
-"""The noise of the first round, and the share of it that is left in the last noisy one."""
+FIRST_HEAT, COOLED_TO = 1.1, 0.3
+"""The temperature of the first round, and the share of it that is left in the last noisy one."""
 COLD_ROUNDS, NOISY_BATCHES = 3, 8
+"""The rounds without noise at the end, and the batches in every round."""
 CROWDING = 0.5
 """A vertex of mean weight leaves a full part for one with room if it loses so many mean edges."""
 
@@ -27,7 +28,7 @@ def annealed(
         onset=onset,
         floor=float((floors[caps > 0] / caps[caps > 0]).min()),
     )
-    heat = np.append(np.linspace(HEAT, HEAT * COOLED_TO, rounds), 0.0)
+    heat = np.append(np.linspace(FIRST_HEAT, FIRST_HEAT * COOLED_TO, rounds), 0.0)
     moves = LabelPropagation(
         start, objective, seed + level.n, awake=start.boundary(), heat=heat, batches=NOISY_BATCHES
     )

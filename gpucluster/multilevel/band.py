@@ -19,14 +19,17 @@ from ..backend import (
 from .level import Level
 from .partition import Partition
 
-WIDEST = 32
-"""The most steps from the boundary."""
+MOST_STEPS = 32
+"""A band reaches at most this many edges from the boundary."""
 
 
 class Band(NamedTuple):
+    """The subgraph near a partition's boundary, with the rest of each part as one fixed vertex."""
+
     whole: Partition
+    """The partition of the full level."""
     partition: Partition
-    """The band's own, on the host."""
+    """The same labels on the band's small level, on the host."""
     fixed: int
     """So many first vertices stand for all of each part outside the band. Their rows are empty."""
     rows: Array | None
@@ -61,7 +64,7 @@ def band_around(
     backend, (indptr, indices, _) = level.backend, level.matrix
     xp, steps, marks = backend.xp, 0, core or whole.boundary()
     taken = backend.zeros(1, xp.int64)
-    while steps < WIDEST:
+    while steps < MOST_STEPS:
         ring = Marks(marks.values, backend.full(1, steps + 1, xp.int64))
         _count_entries(ring, indptr, taken)
         if int(taken[0]) > entries:
@@ -94,6 +97,7 @@ def _count_entries(i: int, indptr: Array, total: Array) -> None:
 
 @entry_kernel
 def _mark_next_ring(i: int, j: int, weight: int, ring: int, rings: Array) -> int:
+    """One step of breadth-first search: put the unmarked neighbours in the next ring."""
     if rings[j] == 0:
         rings[j] = ring
     return int64(0)

@@ -6,11 +6,13 @@ from .objectives import Objective
 from .partition import Partition
 from .propagation import LabelPropagation
 
-GROWTH = 50.0
+MOST_CLUSTER_WEIGHT = 50.0
 """A cluster weighs at most this many mean vertices. Only those around hubs come near it."""
-ROUNDS = 2
+CLUSTERING_ROUNDS = 2
+"""The rounds of label propagation on each level."""
 EVENNESS = 0.017
-"""For a vertex of mean weight, each such vertex in a cluster counts against it as so many edges."""
+"""The congestion that keeps clusters even: a vertex of mean weight loses this share of a mean edge
+for each such vertex in the cluster that it joins."""
 FEWEST_MERGERS = 0.1
 """Coarsening ends when under this share of the vertices join another."""
 
@@ -22,7 +24,7 @@ def small_clusters(partition: Partition, heaviest: float, seed: int) -> Partitio
     if mergers <= 0:
         return None
     mean = level.total_weight / (mergers + 1)
-    cap = min(GROWTH * mean, heaviest)
+    cap = min(MOST_CLUSTER_WEIGHT * mean, heaviest)
     objective = Objective(
         congestion=EVENNESS * level.edge_weight / mean**2,
         caps=level.backend.constant(level.n, cap),
@@ -31,7 +33,7 @@ def small_clusters(partition: Partition, heaviest: float, seed: int) -> Partitio
         within=partition.labels if partition.k > 1 else None,
     )
     moves = LabelPropagation(Partition.singletons(level), objective, seed + level.n)
-    for _ in range(ROUNDS):
+    for _ in range(CLUSTERING_ROUNDS):
         moves.wake_all()
         moves.round()
     clusters = moves.result().compact()
@@ -68,6 +70,7 @@ def _key_lone_vertices(
     cap: float,
     keys: Array,
 ) -> None:
+    """Key a light singleton by its favourite cluster, or else n + its part. Others get −1."""
     key = int64(favourites[i])
     if key < 0:
         key = int64(labels.shape[0]) + int64(parts[i])

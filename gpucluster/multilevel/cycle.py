@@ -1,4 +1,4 @@
-"""The one V-cycle: contract a graph level by level, then refine a partition on the way back."""
+"""The V-cycle: contract a graph level by level, then refine a partition on the way back."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
@@ -10,6 +10,7 @@ from .partition import Partition
 Coarsener: TypeAlias = Callable[[Partition], Partition | None]
 """Gives the clusters to contract, each within one part, or None on the coarsest level."""
 Refiner: TypeAlias = Callable[[Partition], Partition]
+"""Gives a better partition of the same level."""
 
 KEPT_ENTRIES, ALWAYS_KEPT = 1.5, 1_000_000
 """The coarse levels that are kept have at most this many times the finest level's entries, and so
@@ -35,7 +36,11 @@ def v_cycle(
 
 
 def coarsened(start: Partition, coarsen: Coarsener) -> tuple[list[tuple[Level, Array]], Partition]:
-    """The levels but the coarsest, each with its vertices' parents, and ``start`` on that one."""
+    """The V-cycle's way down: contract the clusters that ``coarsen`` gives, until it gives none.
+
+    Returns the finer levels, finest first, each with its vertices' parents on the next, and
+    ``start`` on the coarsest level. Levels beyond the memory budget ``KEPT_ENTRIES`` are left out.
+    """
     finer: list[tuple[Level, Array]] = []
     partition, room = start, KEPT_ENTRIES * start.level.matrix.n_entries + ALWAYS_KEPT
     while (clusters := coarsen(partition)) is not None:

@@ -1,4 +1,4 @@
-"""The one flow: a minimum cut by FIFO push-relabel (Goldberg and Tarjan, 1988), on the host.
+"""A minimum s-t cut by FIFO push-relabel (Goldberg and Tarjan, 1988), on the host.
 
 It finds in one step what single moves never would, such as a straighter boundary some way off.
 """
@@ -10,11 +10,11 @@ import numpy as np
 from ..backend import Array, Csr, helper, host_loop, int64
 
 RELABELS = 0.5
-"""Exact distances are found again after this many relabellings for each vertex."""
+"""A phase ends in a global relabelling after this many local ones for each vertex."""
 PHASES = 64
 """After so many such phases the flow is left unfinished. It then gives a cut, but not the least."""
 EXCESS, HEIGHT = 5, 6
-"""Their places in the scratch."""
+"""Indices into the tuple from :func:`flow_scratch`."""
 
 
 def min_cut(
@@ -34,19 +34,25 @@ def min_cut(
     scratch = flow_scratch(n, int((indptr[rows + 1] - indptr[rows]).sum()))
     excess, height = scratch[EXCESS], scratch[HEIGHT]
     excess[:] = 0 if bonus is None else bonus
-    saved = _run((*matrix, labels), *pair, rows, position, scratch)
+    saved = _push_relabel_all((*matrix, labels), *pair, rows, position, scratch)
     return height == n, saved
 
 
 def flow_scratch(n: int, entries: int) -> tuple[np.ndarray, ...]:
-    """Room for the network of up to n rows with so many entries."""
+    """Room for the residual network of up to n rows with so many entries.
+
+    In order: each vertex's first arc and the end of its arcs; each arc's head, reverse arc and
+    residual capacity; each vertex's excess and height; and two queues.
+    """
     spans = np.empty(n, np.int64), np.empty(n, np.int64)
     arcs = np.empty(entries, np.int32), np.empty(entries, np.int64), np.empty(entries)
     return *spans, *arcs, np.empty(n), *(np.empty(size, np.int32) for size in (n, n + 1, n))
 
 
 @host_loop
-def _run(graph: Any, a: int, b: int, rows: Array, position: Array, network: Any) -> float:
+def _push_relabel_all(
+    graph: Any, a: int, b: int, rows: Array, position: Array, network: Any
+) -> float:
     return push_relabel(graph, a, b, rows, rows.shape[0], position, network)
 
 
@@ -54,10 +60,10 @@ def _run(graph: Any, a: int, b: int, rows: Array, position: Array, network: Any)
 def push_relabel(
     graph: Any, a: int, b: int, rows: Array, n: int, position: Array, network: Any
 ) -> float:
-    """:func:`min_cut` of the first n ``rows``, whose excesses start as their bonuses.
+    """Split the first n ``rows`` between a and b by a minimum cut; return the weight saved.
 
-    Afterwards those belong in b whose height is n. An edge between two rows becomes two arcs, and
-    one to another vertex a supply or a demand.
+    The caller sets each row's excess to its bonus for being in b. Afterwards the rows of height n
+    belong in b. An edge between two rows becomes two arcs, and any other a supply or a demand.
     """
     indptr, indices, weights, labels = graph[:4]
     first, last, head, twin, residual, excess, height, queue, order = network

@@ -1,4 +1,4 @@
-"""The one FM: two-way refinement by single moves (Fiduccia and Mattheyses, 1982), on the host.
+"""FM: two-way refinement by single moves (Fiduccia and Mattheyses, 1982), on the host.
 
 A search moves the vertex that gains most, even at a loss, and then takes back all that came after
 the best state. It works on two parts a and b of any labelling, in place, and reads only the rows
@@ -13,17 +13,22 @@ import numpy as np
 from ..backend import Array, helper, int64
 
 BUCKETS = 64
-"""Gains are queued in this many classes, last in first out, which keeps a search local."""
-ROUNDING = 1e-14
+"""Gains are queued in this many buckets, last in first out, which keeps a search local."""
+MOVE_ERROR = 1e-14
 """What a move may add to the error of the running sums, as a share of its vertex's volume."""
 FIXED = 2**62
 """The lock of a vertex that never moves."""
 CUT, VOLUME_A, VOLUME_B, LOAD_B = range(4)
-"""The running sums."""
+"""Indices into ``sums``, the running totals of a search."""
 CONGESTION, EVEN = range(4, 6)
-"""Two more that may follow them. The cost then also has  congestion · (b's load − even)²."""
+"""Two optional further ``sums``, which add  congestion · (b's load − even)²  to the cost."""
 EPOCH, PASS, KNOWN = range(2, 5)
-"""The counters, after each side's highest bucket. ``KNOWN`` counts the gains of this epoch."""
+"""Indices into the counters, whose first two are each side's highest bucket. A gain is valid for
+one epoch, and a lock for one pass. ``KNOWN`` counts the valid gains."""
+COUNTERS, GAINS, GAIN_EPOCHS, LOCKS, KNOWN_ROWS = range(2, 7)
+"""Indices into the tuple from :func:`fm_scratch`."""
+LABELS, VERTEX_WEIGHTS = 3, 4
+"""Indices into ``graph``: (indptr, indices, edge weights, labels, vertex weights, volumes)."""
 
 
 def fm_scratch(n: int, fixed: int = 0) -> tuple[np.ndarray, ...]:
@@ -41,22 +46,23 @@ def fm_scratch(n: int, fixed: int = 0) -> tuple[np.ndarray, ...]:
 
 @helper
 def forget_gains(scratch: Any) -> None:
-    """Start an epoch: the two parts are others, or their labels have changed outside a search."""
-    scratch[2][EPOCH] += 1
-    scratch[2][KNOWN] = 0
+    """Invalidate all gains, for another pair of parts or after labels changed outside a search."""
+    scratch[COUNTERS][EPOCH] += 1
+    scratch[COUNTERS][KNOWN] = 0
 
 
 @helper
 def unlock(scratch: Any) -> None:
     """Start a pass: every vertex may move once more."""
-    scratch[2][PASS] += 1
+    scratch[COUNTERS][PASS] += 1
 
 
 @helper
 def learn_gain(i: int, graph: Any, a: int, b: int, scratch: Any) -> None:
     """Find what moving vertex i would save, unless that is known, and list it as known."""
     indptr, indices, weights, labels = graph[:4]
-    counters, gain, epoch, _, known = scratch[2:7]
+    counters, gain = scratch[COUNTERS], scratch[GAINS]
+    epoch, known = scratch[GAIN_EPOCHS], scratch[KNOWN_ROWS]
     if epoch[i] != counters[EPOCH]:
         own, total = int64(labels[i]), 0.0
         for p in range(indptr[i], indptr[i + 1]):
@@ -74,6 +80,7 @@ def violation(load: float, low: float, high: float) -> float:
 
 @helper
 def _unlink(i: int, after: Array, before: Array) -> None:
+    """Take vertex i out of its bucket's doubly linked list, if it is in one."""
     after[before[i]] = after[i]
     before[after[i]] = before[i]
     after[i] = before[i] = i
@@ -81,7 +88,7 @@ def _unlink(i: int, after: Array, before: Array) -> None:
 
 @helper
 def _enqueue(i: int, side: int, key: float, after: Array, before: Array, top: Array) -> None:
-    """Put vertex i first in its side's class for this key. The lists' heads follow the vertices."""
+    """Put vertex i first in its side's bucket for this key. List heads follow the vertices."""
     _unlink(i, after, before)
     bucket = int64((BUCKETS - 1) / 2 * (1 + key / (max(key, -key) + 4)) + 0.5)
     head = after.shape[0] - (2 - side) * BUCKETS + bucket
@@ -112,60 +119,61 @@ def _cut_cost(cut: float, volume_a: float, volume_b: float, doubt: float) -> flo
 def fm_search(
     graph: Any, pair: Any, sums: Array, seeds: Any, reserve: Any, limits: Any, scratch: Any
 ) -> int:
-    """One search, which returns how many moves it kept and leaves ``sums`` up to date.
+    """One FM search, which returns how many moves it kept and leaves ``sums`` up to date.
 
     Args:
-        graph: rows, labels, loads and volumes. Without volumes, those in ``sums`` are both 1.
+        graph: CSR rows, labels, vertex weights and volumes. With no volumes, ``sums`` has 1 and 1.
         pair: the parts a and b, and the least and the most that b's load may be.
         seeds: an array, and the start and end in it of the first vertices. Their gains are known.
         reserve: the same, of vertices to turn to when no neighbour can mend the bounds.
         limits: how many moves to make past the best state, the most weight to lose, the weight of
             a typical crossing edge, and what a unit of volume is worth in b.
     """
-    indptr, indices, weights, labels, load, volume = graph
+    indptr, indices, weights, labels, vertex_weight, volume = graph
     after, before, counters, gain, _, lock, _, queued, moved = scratch
     (a, b, low, high), (patience, deepest, typical, pull) = pair, limits
+    (seed_rows, seeds_start, seeds_end), (reserve_rows, spare, reserve_end) = seeds, reserve
     scale = 1 / max(typical, 1e-250)  # a key that overflowed would have no bucket
     n_queued = n_moved = kept = 0
-    for q in range(seeds[1], seeds[2]):
-        i = int64(seeds[0][q])
+    for q in range(seeds_start, seeds_end):
+        i = int64(seed_rows[q])
         if lock[i] < counters[PASS] and after[i] == i:
             side = int64(labels[i] == b)
             bonus = pull * (1 - 2 * side) * volume[i] if volume.shape[0] > 0 else 0.0
             _enqueue(i, side, (gain[i] + bonus) * scale, after, before, counters)
             queued[n_queued] = i
             n_queued += 1
-    cut, volume_a, volume_b, held = sums[CUT], sums[VOLUME_A], sums[VOLUME_B], sums[LOAD_B]
+    cut, volume_a, volume_b, load_b = sums[CUT], sums[VOLUME_A], sums[VOLUME_B], sums[LOAD_B]
     congestion, even = (sums[CONGESTION], sums[EVEN]) if sums.shape[0] > EVEN else (0.0, 0.0)
-    crowding = congestion * (held - even) ** 2
-    best = violation(held, low, high), _cut_cost(cut, volume_a, volume_b, 0.0) + crowding
-    doubt, spare = 0.0, reserve[1]
+    crowding = congestion * (load_b - even) ** 2
+    best = violation(load_b, low, high), _cut_cost(cut, volume_a, volume_b, 0.0) + crowding
+    doubt = 0.0  # a bound on the rounding error of the sums
     while n_moved - kept < patience and cut - sums[CUT] < deepest:
         i, cost, change = -1, (np.inf, np.inf), 0.0
         for side in range(2):
             j, sign = _first(side, after, counters), 1 - 2 * side
-            while j < 0 and spare < reserve[2] and (held > high if side else held < low):
-                j, spare = int64(reserve[0][spare]), spare + 1
+            while j < 0 and spare < reserve_end and (load_b > high if side else load_b < low):
+                j, spare = int64(reserve_rows[spare]), spare + 1
                 if lock[j] < counters[PASS] and labels[j] == (b if side else a):
                     learn_gain(j, graph, a, b, scratch)
                 else:
                     j = -1
             if j >= 0:
                 size = volume[j] if volume.shape[0] > 0 else 0.0
-                error = doubt + ROUNDING * size
+                error = doubt + MOVE_ERROR * size
                 phi = _cut_cost(
                     cut - gain[j], volume_a - sign * size, volume_b + sign * size, error
                 )
-                over = violation(held + sign * load[j], low, high)
-                phi += congestion * (held + sign * load[j] - even) ** 2
+                over = violation(load_b + sign * vertex_weight[j], low, high)
+                phi += congestion * (load_b + sign * vertex_weight[j] - even) ** 2
                 if phi < np.inf and (over < cost[0] or (over == cost[0] and phi < cost[1])):
                     i, cost, change = j, (over, phi), sign * size
         if i < 0:
             break
         sign = 1 - 2 * int64(labels[i] == b)
-        cut, held = cut - gain[i], held + sign * load[i]
+        cut, load_b = cut - gain[i], load_b + sign * vertex_weight[i]
         volume_a, volume_b = volume_a - change, volume_b + change
-        doubt += ROUNDING * sign * change
+        doubt += MOVE_ERROR * sign * change
         _unlink(i, after, before)
         labels[i], gain[i] = a + b - labels[i], -gain[i]
         lock[i], moved[n_moved] = counters[PASS], i
@@ -184,8 +192,9 @@ def fm_search(
                     _enqueue(j, side, (gain[j] + bonus) * scale, after, before, counters)
         if cost[0] < best[0] or (cost[0] == best[0] and cost[1] < best[1]):
             best, kept = cost, n_moved
-            sums[CUT], sums[VOLUME_A], sums[VOLUME_B], sums[LOAD_B] = cut, volume_a, volume_b, held
-    for q in range(kept, n_moved):
+            sums[CUT], sums[LOAD_B] = cut, load_b
+            sums[VOLUME_A], sums[VOLUME_B] = volume_a, volume_b
+    for q in range(kept, n_moved):  # roll back to the best state
         i = moved[q]
         labels[i], gain[i] = a + b - labels[i], -gain[i]
         for p in range(indptr[i], indptr[i + 1]):

@@ -28,12 +28,12 @@ HOST_ENTRIES = 40_000
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """Symmetric rows without a diagonal, and a weight for each vertex."""
+    """A graph as symmetric CSR rows without a diagonal, and a weight for each vertex."""
 
     matrix: Csr
     vertex_weight: Array
     degree: Array | None = None
-    """For a job that needs each vertex's volume as well as another weight."""
+    """Each vertex's volume, where ``vertex_weight`` is something else, such as a count."""
 
     @property
     def volume(self) -> Array:
@@ -55,11 +55,12 @@ class Level:
 
     @cached_property
     def work(self) -> RowWork:
+        """The rows, with the scratch that entry and tally kernels need."""
         return RowWork(self.matrix)
 
     @cached_property
     def total_weight(self) -> float:
-        """Of the vertices."""
+        """The sum of the vertex weights."""
         return float(self.backend.xp.sum(self.vertex_weight))
 
     @cached_property
@@ -83,7 +84,11 @@ class Level:
         return totals
 
     def contracted(self, labels: Array, k: int) -> "Level":
-        """The level whose vertex c stands for the vertices with label c."""
+        """The quotient graph, whose vertex c stands for the vertices with label c.
+
+        Its rows are the Galerkin product PᵀAP without the diagonal, where P is the labels'
+        indicator.
+        """
         backend = self.backend
         matrix = backend.contract(self.matrix, labels, backend.group(labels, k))
         sums = (self.sum_by_label(values, labels, k) for values in self.weights)
@@ -104,7 +109,7 @@ def finest_level(graph: Graph, vertex_weight: Array | None = None) -> Level:
 
 
 def fixed_point_level(rows: Csr, loops: Array | None, vertex_weight: Array | None = None) -> Level:
-    """The same from a graph's rows and self-loops, in any order."""
+    """The finest level of these rows and self-loops, with the weights scaled to whole numbers."""
     backend, (indptr, indices, weights) = backend_of(rows.indptr), rows
     xp = backend.xp
     if loops is None and backend.is_constant(weights):
@@ -131,7 +136,7 @@ def fixed_point(values: Array) -> Array:
     out = backend.empty(count, xp.float64)
     power = FIXED_POINT_BITS - math.frexp(float(xp.max(values)))[1] - count.bit_length()
     _round(count, values, 2.0**power, out)
-    # That scale allowed for every value being the largest. Where a few tower, there is room left.
+    # That scale allowed for every value being the largest. If few are that large, there is room.
     spare = FIXED_POINT_BITS - int(xp.sum(out)).bit_length() - 1
     if spare > 8:
         _round(count, values, 2.0 ** (power + spare), out)
@@ -149,11 +154,13 @@ def renumbered(labels: Array, bound: int) -> tuple[Array, int]:
 
 @kernel
 def _round(p: int, values: Array, scale: float, out: Array) -> None:
+    """Scale and round a value, but never a positive one to 0."""
     out[p] = max(int64(values[p] * scale + 0.5), int64(values[p] > 0))
 
 
 @entry_kernel
 def _edge_weights(i: int, j: int, weight: int, unused: int) -> int:
+    """Summed over a row, this is the vertex's degree."""
     return weight
 
 

@@ -17,6 +17,7 @@ class Objective:
     """
 
     congestion: float = 0.0
+    """The factor of the quadratic penalty on the loads, which draws vertices to lighter parts."""
     caps: Array | None = None
     """The most that each part may weigh."""
     strict: bool = True

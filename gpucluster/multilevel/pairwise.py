@@ -1,4 +1,7 @@
-"""Two parts at a time on the host: new bisections, and refinement of neighbouring parts."""
+"""Two parts at a time on the host: bisection by greedy graph growing, and flow and FM refinement.
+
+Pairs that share no part run at once, by an edge colouring of the quotient graph.
+"""
 
 from typing import Any
 
@@ -9,9 +12,15 @@ from ..graph.boundary import entries_of
 from .band import band_around
 from .flow import EXCESS, HEIGHT, flow_scratch, push_relabel
 from .fm import (
+    COUNTERS,
     CUT,
     KNOWN,
+    KNOWN_ROWS,
+    LABELS,
     LOAD_B,
+    VERTEX_WEIGHTS,
+    VOLUME_A,
+    VOLUME_B,
     fm_scratch,
     fm_search,
     forget_gains,
@@ -21,11 +30,11 @@ from .fm import (
 )
 from .partition import Partition
 
-PASSES, PATIENCE = 4, 30
+MOST_PASSES, MOVES_PAST_BEST = 4, 30
 """FM's most passes over a pair, and the fewest moves that each makes past its best state."""
-WIDTHS = (8, 3, 1)
+CORRIDOR_WIDTHS = (8, 3, 1)
 """A flow may shift this many times the caps' slack. If that overfills a part, it shifts less."""
-DEEPEST = 0.7
+MOST_CORRIDOR_SHARE = 0.7
 """A corridor holds at most this share of a part, so that the rest anchors it."""
 
 
@@ -45,7 +54,7 @@ def bisected(
     def split(share: np.ndarray) -> None:
         tasks = pairs[share], bounds[share], spans[share], members, np.zeros(start.k)
         best, scratch = np.empty_like(labels), fm_scratch(level.n)
-        _improve(graph, tasks, tries, seed, level.edge_weight, best, np.empty(4), scratch)
+        _fm_on_pairs(graph, tasks, tries, seed, level.edge_weight, best, np.empty(4), scratch)
 
     shares = np.array_split(np.arange(len(pairs)), min(thread_count(), len(pairs)))
     concurrently(split, shares, level.matrix.n_entries * tries)
@@ -77,8 +86,8 @@ def refine_pairs(
     def refine(task: tuple[np.ndarray, Any]) -> None:
         share, (corridor, network, queues) = task
         work = pairs[share], bounds, spans[share], seeds, loads
-        _flow(graph, work, band.fixed, slack, entries / len(seeds), corridor, network)
-        _improve(graph, work, 0, 0, typical, labels[:0], np.empty(4), queues)
+        _flow_on_pairs(graph, work, band.fixed, slack, entries / len(seeds), corridor, network)
+        _fm_on_pairs(graph, work, 0, 0, typical, labels[:0], np.empty(4), queues)
 
     for matching in _matchings(pairs, start.k):
         shares = [(matching[t::threads], scratches[t]) for t in range(min(threads, len(matching)))]
@@ -117,7 +126,7 @@ def _bounds_of_b(a: int, b: int, bounds: Array, loads: Array) -> Any:
 
 
 @host_loop
-def _flow(
+def _flow_on_pairs(
     graph: Any,
     tasks: Any,
     fixed: int,
@@ -130,15 +139,16 @@ def _flow(
 
     A corridor that is too wide for the caps is narrowed (Sanders and Schulz, 2011).
     """
-    (labels, load), (pairs, bounds, spans, seeds, loads) = graph[3:5], tasks
+    labels, vertex_weight = graph[LABELS], graph[VERTEX_WEIGHTS]
+    pairs, bounds, spans, seeds, loads = tasks
     (position, rows), excess, height = corridor, network[EXCESS], network[HEIGHT]
     for row in range(pairs.shape[0]):
         a, b, start, end = pairs[row, 0], pairs[row, 1], spans[row, 0], spans[row, 1]
         (low, high), tried = _bounds_of_b(a, b, bounds, loads), 0
-        for width in WIDTHS:
+        for width in CORRIDOR_WIDTHS:
             extra = (width - 1) * slack * (loads[a] + loads[b]) / 2
-            room_a = min(high - loads[b] + extra, DEEPEST * loads[a])
-            room_b = min(loads[b] - low + extra, DEEPEST * loads[b])
+            room_a = min(high - loads[b] + extra, MOST_CORRIDOR_SHARE * loads[a])
+            room_b = min(loads[b] - low + extra, MOST_CORRIDOR_SHARE * loads[b])
             limits = fixed, room_a, room_b, entries_per_seed * (end - start)
             n = _corridor(graph, a, b, (seeds, start, end), limits, position, rows)
             if n in (0, tried):
@@ -149,7 +159,8 @@ def _flow(
             if push_relabel(graph, a, b, rows, n, position, network) <= 0:
                 break
             for u in range(n):
-                shift += load[rows[u]] * (int64(height[u] == n) - int64(labels[rows[u]] == b))
+                entering = int64(height[u] == n) - int64(labels[rows[u]] == b)
+                shift += vertex_weight[rows[u]] * entering
             if violation(loads[b] + shift, low, high) <= violation(loads[b], low, high):
                 for u in range(n):
                     labels[rows[u]] = b if height[u] == n else a
@@ -161,15 +172,18 @@ def _flow(
 def grow_corridor(
     graph: Any, a: int, b: int, seeds: Array, fixed: int, limits: Array, seen: Array, rows: Array
 ) -> int:
-    """:func:`_corridor` for a caller that is not compiled. ``limits`` has the rooms and entries."""
+    """Fill ``rows`` with the vertices of a and b nearest to the seeds, and return their count.
+
+    ``limits`` holds the most vertex weight to take from a, the most from b, and the most entries.
+    """
     listed, rooms = (seeds, 0, seeds.shape[0]), (fixed, limits[0], limits[1], limits[2])
     return _corridor(graph, a, b, listed, rooms, seen, rows)
 
 
 @helper
 def _corridor(graph: Any, a: int, b: int, seeds: Any, limits: Any, seen: Array, rows: Array) -> int:
-    """List the vertices of a and b nearest to the seeds, up to each side's room in load."""
-    indptr, indices, _, labels, load, _ = graph
+    """Grow a flow's corridor breadth first from the seeds, up to each side's room in load."""
+    indptr, indices, _, labels, vertex_weight, _ = graph
     (listed, start, end), (fixed, room_a, room_b, entries) = seeds, limits
     count, front = 0, start - end  # the seeds come first, as if they stood before the queue
     while front < count and entries > 0:
@@ -177,9 +191,9 @@ def _corridor(graph: Any, a: int, b: int, seeds: Any, limits: Any, seen: Array, 
         for p in range(indptr[i], indptr[i + 1] if front >= 0 else indptr[i] + 1):
             j = int64(indices[p]) if front >= 0 else i
             room = room_b if labels[j] == b else room_a if labels[j] == a else 0.0
-            if load[j] <= room and j >= fixed and not seen[j]:
-                room_a -= load[j] * (labels[j] == a)
-                room_b -= load[j] * (labels[j] == b)
+            if vertex_weight[j] <= room and j >= fixed and not seen[j]:
+                room_a -= vertex_weight[j] * (labels[j] == a)
+                room_b -= vertex_weight[j] * (labels[j] == b)
                 entries -= indptr[j + 1] - indptr[j]
                 seen[j], rows[count] = 1, j
                 count += 1
@@ -190,7 +204,7 @@ def _corridor(graph: Any, a: int, b: int, seeds: Any, limits: Any, seen: Array, 
 
 
 @host_loop
-def _improve(
+def _fm_on_pairs(
     graph: Any,
     tasks: Any,
     tries: int,
@@ -206,7 +220,7 @@ def _improve(
     ``bounds`` has a row for each pair's b, and otherwise one for each part.
     """
     pairs, bounds, spans, listed, loads = tasks
-    labels, counters, known = graph[3], scratch[2], scratch[6]
+    labels, counters, known = graph[LABELS], scratch[COUNTERS], scratch[KNOWN_ROWS]
     for row in range(pairs.shape[0]):
         a, b, start, end = pairs[row, 0], pairs[row, 1], spans[row, 0], spans[row, 1]
         total, best = loads[a] + loads[b], (np.inf, np.inf)
@@ -216,7 +230,7 @@ def _improve(
             low, high = _bounds_of_b(a, b, bounds, loads)
         for attempt in range(max(tries, 1)):
             forget_gains(scratch)
-            sums[0], sums[1], sums[2], sums[3] = 0.0, 1.0, 1.0, loads[b]
+            sums[CUT], sums[VOLUME_A], sums[VOLUME_B], sums[LOAD_B] = 0.0, 1.0, 1.0, loads[b]
             for q in range(start, end):
                 if tries > 0:
                     labels[listed[q]] = a
@@ -225,10 +239,10 @@ def _improve(
             if tries > 0 and end > start:
                 q = start + int64(mix(seed + 1009 * b + attempt) >> np.uint64(1)) % (end - start)
                 listed[start], listed[q] = listed[q], listed[start]
-            for _ in range(PASSES):
+            for _ in range(MOST_PASSES):
                 unlock(scratch)
                 seeds, reserve = (known, 0, counters[KNOWN]), (listed, start, end)
-                limits = PATIENCE + counters[KNOWN] // 16, np.inf, typical, 0.0
+                limits = MOVES_PAST_BEST + counters[KNOWN] // 16, np.inf, typical, 0.0
                 if fm_search(graph, (a, b, low, high), sums, seeds, reserve, limits, scratch) == 0:
                     break
             over = violation(sums[LOAD_B], low, high)

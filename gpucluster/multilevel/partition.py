@@ -11,7 +11,12 @@ from .level import Level, renumbered
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """Its arrays are on its level's backend, and are never changed."""
+    """The engine's working state: a label for each vertex of one level, balanced or not.
+
+    Communities, clusters to contract and the two sides of a cut are all held as one. Users never
+    see it: the public ``partition`` returns ``Parts``. Its arrays are on its level's backend, and
+    are never changed.
+    """
 
     level: Level
     labels: Array
@@ -22,7 +27,7 @@ class Partition:
 
     @staticmethod
     def whole(level: Level) -> "Partition":
-        """One part."""
+        """All vertices in one part."""
         return Partition(level, level.backend.zeros(level.n, level.matrix.indices.dtype), 1)
 
     @staticmethod
@@ -101,7 +106,7 @@ class Partition:
         if self.k == 1:
             return Partition.whole(coarse)
         labels = backend.empty(coarse.n, self.labels.dtype)
-        _pass_up(self.level.n, self.labels, parents, labels)
+        _label_parents(self.level.n, self.labels, parents, labels)
         return Partition(coarse, coarse.backend.adopt(labels, backend), self.k)
 
     def projected(self, fine: Level, parents: Array) -> "Partition":
@@ -118,14 +123,16 @@ class Partition:
 
 @entry_kernel
 def _crossing_weight(i: int, j: int, weight: int, labels: Array) -> int:
+    """Summed over a row, this is the vertex's edge weight to other parts."""
     return weight * int64(labels[j] != labels[i])
 
 
 @kernel
 def _mark_children(i: int, leaving: Array, parents: Array, marks: Array) -> None:
+    """Mark a vertex if the coarse vertex that holds it is on the boundary."""
     marks[i] = leaving[parents[i]] > 0
 
 
 @kernel
-def _pass_up(i: int, labels: Array, parents: Array, out: Array) -> None:
+def _label_parents(i: int, labels: Array, parents: Array, out: Array) -> None:
     out[parents[i]] = labels[i]

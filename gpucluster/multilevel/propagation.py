@@ -1,9 +1,10 @@
-"""The one round of parallel moves: label propagation in batches, the same on every device.
+"""Label propagation in synchronous batches, with the same result on every device.
 
 A round deals the awake vertices into a few batches by a hash. All vertices of a batch choose their
 best label from the same state, and then move at once. So the result does not depend on the order of
 the threads, and few neighbours move together. These are the sub-rounds of deterministic Mt-KaHyPar
-(Gottesbüren and Hamann, 2022).
+(Gottesbüren and Hamann, 2022). With noise, they climb out of local minima as Jet refinement does.
+A vertex is awake, or active, while it or a neighbour has lately moved or nearly did.
 
 Every sum is of integers. A float product is truncated before anything is added to it, so that a
 fused multiply-add changes nothing.
@@ -32,29 +33,32 @@ from .objectives import Objective
 from .partition import Partition
 
 BATCHES, BATCHES_IF_SMALL, SMALL_LEVEL = 4, 16, 4_000
-"""Each batch streams the level through the cache once more. On a level of few vertices that is
-free, and one move matters more."""
+"""The batches in a round, and on a level of under ``SMALL_LEVEL`` vertices. Each streams the level
+through the cache once more. On a small level that is free, and one move matters more."""
 LARGEST_COST = 2.0**53
-"""More than any weight, and still far from overflowing."""
+"""The limit of a congestion penalty: more than any weight, and still far from overflowing."""
 NO_ROOM = -(2**61)
-"""Labels whose part is full rate below this, in the order of their weights."""
-SLEEP = 0.4
+"""A label whose part is full rates below this, and higher the more edge weight leads to it."""
+SLEEP_BEYOND = 0.4
 """A vertex sleeps if its best move loses more than this share of what the noise could make up."""
 WAKE_ALL_FROM = 0.2
 """After this share of the vertices has moved, finding their neighbours costs more than it saves."""
 COUNTERS = 64
 """Gains are added up in this many places, since a GPU's atomics on one address take turns."""
 TURN, SALT, ROUND = range(3)
-"""The words of the clock: the batch whose turn it is, a count of all batches, and of rounds."""
+"""Indices into ``clock``: the batch whose turn it is, a count of all batches that salts the random
+numbers, and a count of rounds."""
 
 
 class LabelPropagation:
-    """Moves the vertices of a copy of a partition. Only the ``awake`` ones are looked at.
+    """Moves each vertex of a copy of ``start`` to the neighbouring part best for the objective.
 
-    In round r, a vertex also makes a move that loses a random share of its weight to its own and
-    its best label, of at most ``heat[r]``. The last heat holds from then on. With ``damped``,
-    vertices that would crowd a part, or empty it, by moving at once are thinned out. With ``alone``
-    a vertex may also leave for a part of its own, whose label is ``alone`` plus its number.
+    Args:
+        awake: the vertices that the first round looks at, by default all.
+        heat: the annealing temperature of each round; the last holds from then on. A move may lose
+            a random share, up to this, of the vertex's edge weight to its own and its best part.
+        damped: whether to thin out moves that together would crowd a part or empty it.
+        alone: unless −1, vertex i may also leave for a new part, with the label ``alone + i``.
     """
 
     def __init__(
@@ -81,6 +85,7 @@ class LabelPropagation:
         due, moving = Marks.none(backend, n, clock), Marks.none(backend, n, clock)
         moved = Marks.none(backend, n, awake.chosen)
         target = self.favourites = backend.empty(n, labels.dtype)
+        """The label that each vertex last rated best, even if that part was full, or −1."""
         gain = backend.empty(n, xp.int64)
         progress = self._progress = backend.zeros(2 * COUNTERS, xp.int64)
         self._reported = np.zeros(2, np.int64)
@@ -97,9 +102,9 @@ class LabelPropagation:
         def one_batch() -> None:
             _propose_move(level.work, due, labels, *state, *terms, *outputs)
             if capped or damped:
-                _ask(moving, labels, weight, target, asked, granted)
+                _sum_requests(moving, labels, weight, target, asked, granted)
             if capped:
-                _grant(moving, weight, target, loads, caps, clock, asked, granted, gain)
+                _grant_room(moving, weight, target, loads, caps, clock, asked, granted, gain)
             elif damped:
                 _damp(moving, labels, weight, target, objective.congestion, clock, asked, gain)
             marks = (moving.values, moved.values, awake.values)
@@ -170,6 +175,7 @@ def _random(vertex: int, salt: int) -> int:
 
 @marked_kernel
 def _deal(i: int, batches: int, clock: Array, awake: Array, due: Array, moved: Array) -> None:
+    """Start a round: give an awake vertex a random batch, numbered from 1, in ``due``."""
     due[i] = np.uint8(1 + ((_random(i, 4 * clock[SALT]) * batches) >> 32))
     awake[i] = False
     moved[i] = False
@@ -177,6 +183,7 @@ def _deal(i: int, batches: int, clock: Array, awake: Array, due: Array, moved: A
 
 @kernel
 def _tick(i: int, batches: int, clock: Array) -> None:
+    """Advance the clock to the next batch, and after the last one to the next round."""
     clock[ROUND] += int64(clock[TURN] == batches)
     clock[TURN] = choose(clock[TURN] == batches, int64(1), clock[TURN] + 1)
     clock[SALT] += 1
@@ -191,7 +198,7 @@ def _cost(weight: float, congestion: float, load: int) -> int:
 def _rate_label(
     i: int,
     label: int,
-    tie: int,
+    connection: int,
     labels: Array,
     weight: Array,
     loads: Array,
@@ -209,13 +216,14 @@ def _rate_label(
     target: Array,
     gain: Array,
 ) -> int:
-    """What vertex i, whose edges to a label weigh ``tie``, would be worth there."""
+    """Vertex i's ``connection`` (its edge weight) to a label, less the congestion penalty there."""
     load = loads[label]
     if caps.shape[0] > 0:
-        rating = tie - _cost(weight[i], congestion, max(load - int64(onset * caps[label]), 0))
-        rating = choose(load + weight[i] > caps[label], NO_RATING + 1 + tie, rating)
+        charged = max(load - int64(onset * caps[label]), 0)
+        rating = connection - _cost(weight[i], congestion, charged)
+        rating = choose(load + weight[i] > caps[label], NO_RATING + 1 + connection, rating)
     else:
-        rating = tie - _cost(weight[i], congestion, load)
+        rating = connection - _cost(weight[i], congestion, load)
     if within.shape[0] > 0:
         rating = choose(within[label] == within[i], rating, int64(NO_RATING))
     return rating
@@ -226,7 +234,7 @@ def _propose_move(
     i: int,
     label: int,
     rating: int,
-    tie: int,
+    connection: int,
     labels: Array,
     weight: Array,
     loads: Array,
@@ -244,13 +252,17 @@ def _propose_move(
     target: Array,
     gain: Array,
 ) -> None:
+    """Mark vertex i as ``moving`` to its best ``label`` if, with noise, that beats staying.
+
+    ``connection`` is its edge weight to its own part. ``gain`` gets the gain without noise.
+    """
     own = labels[i]
     rest = loads[own] - int64(weight[i])
     stuck = False
     if caps.shape[0] > 0:
         stuck = rest < floor * caps[own]
         rest = max(rest - int64(onset * caps[own]), 0)
-    staying = tie - _cost(weight[i], congestion, rest)
+    staying = connection - _cost(weight[i], congestion, rest)
     if alone >= 0 and max(rating, staying) < 0 and loads[alone + i] == 0:
         label = alone + i
         rating = int64(0)
@@ -260,8 +272,8 @@ def _propose_move(
         # A product of three uniform numbers: its tail is nearly exponential, and yet it ends.
         h = _random(i, 4 * clock[SALT] + 1)
         chance = ((h & 1023) + 1) * (((h >> 10) & 1023) + 1) * (((h >> 20) & 1023) + 1)
-        reach = hottest * (tie + max(rating, 0))
-        hopeful = (gained > -SLEEP * reach) | (rating < NO_ROOM)
+        reach = hottest * (connection + max(rating, 0))
+        hopeful = (gained > -SLEEP_BEYOND * reach) | (rating < NO_ROOM)
         if caps.shape[0] > 0:
             hopeful = hopeful | (loads[own] > caps[own])
         awake[i] = hopeful & (label >= 0)
@@ -273,7 +285,9 @@ def _propose_move(
 
 
 @marked_kernel
-def _ask(i: int, labels: Array, weight: Array, target: Array, asked: Array, granted: Array) -> None:
+def _sum_requests(
+    i: int, labels: Array, weight: Array, target: Array, asked: Array, granted: Array
+) -> None:
     """Add up the weight that wants to enter each part: under caps gross, and otherwise net."""
     atomic_add(asked, target[i], int64(weight[i]))
     if granted.shape[0] > 0:
@@ -283,7 +297,7 @@ def _ask(i: int, labels: Array, weight: Array, target: Array, asked: Array, gran
 
 
 @marked_kernel
-def _grant(
+def _grant_room(
     i: int,
     weight: Array,
     target: Array,
@@ -294,7 +308,7 @@ def _grant(
     granted: Array,
     gain: Array,
 ) -> None:
-    """Draw lots for a part's room. A winner's ``gain`` becomes the room, for ``_commit``."""
+    """Admit movers to a part, at random if not all fit. A winner's ``gain`` becomes the room."""
     label = target[i]
     room = int64(caps[label]) - loads[label]
     gain[i] = NO_RATING
@@ -359,6 +373,7 @@ def _commit(
 
 @entry_kernel
 def _wake(i: int, j: int, weight: int, labels: Array, awake: Array) -> int:
+    """Wake the neighbours of a moved vertex that are not in its new part."""
     if labels[j] != labels[i]:
         awake[j] = True
     return int64(0)

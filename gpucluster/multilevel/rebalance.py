@@ -1,11 +1,12 @@
-"""Brings parts within their caps by evicting what loses least for its weight, on the host."""
+"""Greedy rebalancing on the host: overfull parts evict the vertices of least loss per weight."""
 
 import numpy as np
 
 from ..backend import CPU, Array, helper, host_loop, int64
 from .partition import Partition
 
-SWEEPS = 8
+MOST_PASSES = 8
+"""The most passes over the vertices of overfull parts."""
 
 
 def rebalanced(start: Partition, caps: np.ndarray) -> Partition:
@@ -17,7 +18,7 @@ def rebalanced(start: Partition, caps: np.ndarray) -> Partition:
     level, labels = host.level, host.labels.copy()
     tree, room = room_tree(caps - host.loads)
     graph = (*level.matrix, level.vertex_weight, labels, tree, room, np.zeros(start.k))
-    for _ in range(SWEEPS):
+    for _ in range(MOST_PASSES):
         rows = np.flatnonzero(room[labels] < 0)
         loss = np.empty(len(rows))
         _evict(*graph, rows, loss, False)
@@ -42,6 +43,7 @@ def room_tree(room: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @helper
 def add_room(tree: Array, part: int, weight: float) -> None:
+    """Add to a part's room in a :func:`room_tree`."""
     node = tree.shape[0] // 2 + int64(part)
     tree[node] += weight
     while node > 1:
@@ -67,7 +69,7 @@ def _evict(
     labels: Array,
     tree: Array,
     room: Array,
-    ties: Array,
+    connection: Array,
     rows: Array,
     loss: Array,
     move: bool,
@@ -82,18 +84,18 @@ def _evict(
         if room[emptiest] < weight[i] or q == 0:
             emptiest = first_fit(tree, tree[1])
         for p in range(indptr[i], indptr[i + 1]):
-            ties[labels[indices[p]]] += weights[p]
+            connection[labels[indices[p]]] += weights[p]
         target = emptiest
         for p in range(indptr[i], indptr[i + 1]):
             part = int64(labels[indices[p]])
-            if room[part] >= weight[i] and ties[part] > ties[target]:
+            if room[part] >= weight[i] and connection[part] > connection[target]:
                 target = part
         if room[target] >= weight[i]:
-            loss[q] = (ties[own] - ties[target]) / min(weight[i], -room[own])
+            loss[q] = (connection[own] - connection[target]) / min(weight[i], -room[own])
             if move:
                 labels[i], moves = target, moves + 1
                 add_room(tree, own, weight[i])
                 add_room(tree, target, -weight[i])
         for p in range(indptr[i], indptr[i + 1]):
-            ties[labels[indices[p]]] = 0.0
+            connection[labels[indices[p]]] = 0.0
     return moves

@@ -13,7 +13,7 @@ from .places import MOST_NAMES, Places
 
 MOST_DOTS, MOST_LINES = 20_000, 30_000
 """Past these, dots and lines are slow to draw and hide each other."""
-PIXELS, THIN = 380, 0.04
+PIXELS, LEAST_FILL = 380, 0.04
 """The most along each side of a density image. One that fills under this share gets half."""
 FEW = 0.002
 """A cluster with under this share of the vertices would vanish in that image, so it gets dots."""
@@ -55,7 +55,7 @@ def _draw_density(axes: Any, xy: np.ndarray, rgb: np.ndarray) -> None:
     low, span = xy.min(axis=0), np.ptp(xy, axis=0)
     span = np.where(span > 0, span, 1.0)
     column, row = np.minimum(((xy - low) / span * side).astype(np.int64), side - 1).T
-    if np.mean(np.bincount(row * side + column, minlength=side**2) > 0) < THIN:
+    if np.mean(np.bincount(row * side + column, minlength=side**2) > 0) < LEAST_FILL:
         side, column, row = (side + 1) // 2, column // 2, row // 2
     pixel = row * side + column
     counts = np.bincount(pixel, minlength=side**2)

@@ -18,10 +18,11 @@ JACOBI_FROM = 40
 better use than any fixed polynomial does."""
 UNSHIFTED_STEPS, UNSHIFTED_FROM = 2, 0.1
 """An iteration takes this many steps, which damp all of the spectrum that lies this far above 0."""
-CREEP, SETTLED, CREEPING = 0.7, 0.98, 3
-"""An iteration creeps if it leaves over CREEP of every residual, and over SETTLED of the lowest μ.
-That happens CREEPING times in a row at the edge of a continuous spectrum, as in a random graph. It
-does not in a separate cluster of eigenvalues, as from planted blocks, where plain steps do best."""
+CREEP, CREEP_VALUE, CREEPING = 0.7, 0.98, 3
+"""An iteration creeps if it leaves over CREEP of every residual, and over CREEP_VALUE of the lowest
+μ. That happens CREEPING times in a row at the edge of a continuous spectrum, as in a random graph.
+It does not in a separate cluster of eigenvalues, as from planted blocks, where plain steps do
+best."""
 SHIFT_WITHIN = 1.2
 """If the block's values then lie within this factor, the polynomial is shifted to the lowest. About
 as many steps are needed, and the work between them shrinks."""
@@ -57,7 +58,7 @@ def chebyshev_lobpcg(problem: Problem, start: Array) -> Iterator[Modes]:
 
 
 def _creeps(before: Modes | None, now: Modes) -> bool:
-    if before is None or now.values[0] < SETTLED * before.values[0]:
+    if before is None or now.values[0] < CREEP_VALUE * before.values[0]:
         return False
     falls = now.residuals[0] < before.residuals[0]  # it rises when a lower eigenvector surfaces
     return bool(falls and np.all(now.residuals > CREEP * before.residuals))

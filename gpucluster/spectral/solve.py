@@ -1,4 +1,9 @@
-"""Chooses a solver for a problem, and runs it until its answer can be trusted."""
+"""Chooses a solver for a problem, and runs it until its answer can be trusted.
+
+Small problems go to LAPACK, and others to LOBPCG, preconditioned by Chebyshev polynomials or, where
+the gap is narrow, by multigrid. μ is an eigenvalue of a :class:`Problem`. A *block* is the vectors
+iterated together, and a *shortfall* is an error over the error allowed.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -10,7 +10,7 @@ from ..backend import Array, report
 from ..graph.rows import dense
 from ..spectral.problem import Problem
 
-TIE = 1e-14
+EPSILON_TIE = 1e-14
 """A distance this near epsilon equals it, whatever order it was summed in."""
 DIGITS = 44
 """Binary digits of the mixing time that rounding leaves meaning in. Each holds one matrix."""
@@ -60,27 +60,27 @@ def exact_mixing(problem: Problem, epsilon: float, upper: int) -> Measured:
     curve = {0: float(xp.max(distances))}
     powers: deque[tuple[int, Array]] = deque(maxlen=DIGITS)
     late = 0
-    while curve[late] > epsilon + TIE:
+    while curve[late] > epsilon + EPSILON_TIE:
         report("Squaring the walk", late.bit_length() / (upper.bit_length() + 1))
         late, power = (2 * late, walk.squared(current)) if late else (1, walk.first)
         later = walk.distances(power, rows)
         curve[late] = float(xp.max(later))
-        if curve[late] > epsilon + TIE:
+        if curve[late] > epsilon + EPSILON_TIE:
             early, current, distances = late, power, later
             powers.append((late, power))
     curve |= _even_points(walk, list(powers), late, rows)
     for stride, power in list(powers)[-2::-1]:
         # No start's distance ever rises, so one that is under the worst at `late` is out of it.
-        rivals = xp.nonzero(distances >= min(curve[late], curve[early]) - TIE)[0]
+        rivals = xp.nonzero(distances >= min(curve[late], curve[early]) - EPSILON_TIE)[0]
         rows, distances, current = (xp.take(a, rivals, axis=0) for a in (rows, distances, current))
         trial = current @ power
         later = walk.distances(trial, rows)
         curve[early + stride] = float(xp.max(later))
-        if curve[early + stride] > epsilon + TIE:
+        if curve[early + stride] > epsilon + EPSILON_TIE:
             early, current, distances = early + stride, trial, later
         else:
             late = early + stride
-    worst = xp.astype(distances >= xp.max(distances) - TIE, xp.int8)
+    worst = xp.astype(distances >= xp.max(distances) - EPSILON_TIE, xp.int8)
     return Measured(late, int(rows[int(xp.argmax(worst))]), curve)
 
 

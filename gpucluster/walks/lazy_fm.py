@@ -10,6 +10,7 @@ from typing import Any
 from ..backend import Array, helper, int64
 from .patch import (
     BUCKET,
+    CONNECTION,
     DEGREE,
     FIRST,
     INSIDE,
@@ -18,7 +19,6 @@ from .patch import (
     MET,
     NONE,
     SEEN,
-    TIE,
     cost,
     flip,
     open_row,
@@ -26,7 +26,7 @@ from .patch import (
 
 BUCKETS = 64
 """Gains are told apart to this many levels, so that finding the best takes no sorting."""
-PATIENCE = 25
+MOVES_PAST_BEST = 25
 """A pass ends after this many moves without a better cluster, plus four times the square root of
 the cluster's size. More climbs out of deeper hollows."""
 MOST_PASSES = 6
@@ -76,7 +76,7 @@ def _begin(n_seeds: int, patch: Any, heads: Array, nodes: Array) -> tuple[float,
         heads[side, LOWEST] = BUCKETS
     cut, volume, size = 0.0, 0.0, 0
     for v in range(counts[MET] - 1, -1, -1):
-        across = amounts[v, TIE]
+        across = amounts[v, CONNECTION]
         if marks[v, INSIDE]:
             across = amounts[v, DEGREE] - amounts[v, LOOP] - across
             cut, volume, size = cut + across, volume + amounts[v, DEGREE], size + 1
@@ -112,7 +112,7 @@ def improve(
     cut, volume, size = _begin(n_seeds, patch, heads, nodes)
     first = best = cut / denominator(volume, total, normalized)
     node, moves, kept = counts[MET], 0, 0
-    while moves - kept < PATIENCE + 4 * size**0.5 and best > 0:
+    while moves - kept < MOVES_PAST_BEST + 4 * size**0.5 and best > 0:
         v, leaver = _cheapest(0, marks, heads, nodes), _cheapest(1, marks, heads, nodes)
         # A unit of volume is worth this much cut weight, which favours taking a vertex in.
         worth = best * (1 - 2 * volume / total) if normalized else best

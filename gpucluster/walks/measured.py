@@ -11,7 +11,7 @@ from ..graph.rows import group_sums
 from ..spectral.problem import Modes, Problem
 from ..spectral.solve import Solution
 from .evolution import Point, RationalChebyshev, SingleSteps, centred
-from .exact import TIE, Measured, exact_mixing
+from .exact import EPSILON_TIE, Measured, exact_mixing
 from .starts import slow_starts
 
 LEAP = 2.0
@@ -33,7 +33,7 @@ def measured_mixing(
 ) -> Measured:
     lightest = int(walk.backend.xp.argmin(walk.mass))
     at_first = {0: 1 - float(walk.mass[lightest]) / walk.total_mass}
-    if at_first[0] <= epsilon + TIE:
+    if at_first[0] <= epsilon + EPSILON_TIE:
         return Measured(0, lightest, at_first)
     core, modes, kept = _core(walk, solution)
     if gap < RESOLVED * core.scale:
@@ -51,7 +51,9 @@ def measured_mixing(
         report("Choosing starts")
         rows = slow_starts(core, modes, evolution.blur, evolution.width, length / 2)
         points = _follow(core, evolution, rows, epsilon, upper)
-        last = max(k for k, p in enumerate(points) if not k or p.distances.max() > epsilon + TIE)
+        last = max(
+            k for k, p in enumerate(points) if not k or p.distances.max() > epsilon + EPSILON_TIE
+        )
         if last or points[1].steps == 1:
             break
         # It mixed before the first point that can be trusted, so look closer.
@@ -118,7 +120,7 @@ def _follow(
     for more in evolution.follow(block):
         points += more
         worst = float(points[-1].distances.max())
-        if worst <= epsilon + TIE:
+        if worst <= epsilon + EPSILON_TIE:
             break
         if points[-1].steps > 2 * upper or not math.isfinite(worst):
             raise ConvergenceError(f"The walk had not mixed after {points[-1].steps:,} steps.")

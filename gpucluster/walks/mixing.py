@@ -27,7 +27,7 @@ from .measured import measured_mixing
 EXACT_UP_TO, EXACT_LIMIT = 2_048, 5_000
 """The most vertices that are done exactly by default and on request. Time grows as their cube."""
 LEAST_EPSILON = 1e-9
-SLACK = 1e-6
+BOUND_MARGIN = 1e-6
 """The bounds give way by this share, so that no rounding puts the truth outside them."""
 
 
@@ -184,14 +184,16 @@ def _bounds(walk: Problem, cut: Cut, epsilon: float) -> dict[str, Any]:
         raise InputError("The weights span so many digits that the steps cannot be counted.")
     rarest = float(xp.min(walk.mass)) / walk.total_mass
     spread = (math.log1p(-rarest) - math.log(rarest)) / 2 - math.log(2 * epsilon)
-    upper = _steps_to_decay(least_gap, spread * (1 + SLACK))
+    upper = _steps_to_decay(least_gap, spread * (1 + BOUND_MARGIN))
     by_cheeger = math.ceil(4 * Fraction(spread) / Fraction(conductance) ** 2)  # may not fit a float
     return {
         "gap": gap,
         "conductance": conductance,
-        "lower": _steps_to_decay(gap, -math.log(2 * epsilon) * (1 - SLACK)),
+        "lower": _steps_to_decay(gap, -math.log(2 * epsilon) * (1 - BOUND_MARGIN)),
         "upper": upper,
-        "conductance_lower": max(0, math.ceil((1 - 2 * epsilon) / conductance * (1 - SLACK))),
+        "conductance_lower": max(
+            0, math.ceil((1 - 2 * epsilon) / conductance * (1 - BOUND_MARGIN))
+        ),
         "conductance_upper": max(upper, by_cheeger),
     }
 

@@ -13,7 +13,7 @@ from ..backend import helper, int64, prefetch
 ROW, FIRST, LAST, INSIDE, SEEN, BUCKET = range(6)
 """Columns of ``Patch.marks``: the graph's row; where its entries are, once it is opened; whether it
 is in the cluster; whether the loop at work has dealt with it; and its bucket in refinement."""
-DEGREE, LOOP, RANK, RESIDUAL, TIE = range(5)
+DEGREE, LOOP, RANK, RESIDUAL, CONNECTION = range(5)
 """Columns of ``Patch.amounts``: the degree and self-loop; PageRank over degree, and what is yet to
 be pushed; and the weight to the cluster."""
 MET, ENTRIES = range(2)
@@ -74,7 +74,7 @@ def meet(row: int, source: Any, patch: Any) -> int:
     marks[v, ROW], marks[v, FIRST] = row, NONE
     marks[v, INSIDE] = marks[v, SEEN] = 0
     amounts[v, DEGREE], amounts[v, LOOP] = degree[row], loops[row]
-    amounts[v, RANK] = amounts[v, RESIDUAL] = amounts[v, TIE] = 0.0
+    amounts[v, RANK] = amounts[v, RESIDUAL] = amounts[v, CONNECTION] = 0.0
     return v
 
 
@@ -105,7 +105,7 @@ def flip(v: int, patch: Any) -> float:
     sign = 1.0 - 2 * marks[v, INSIDE]
     marks[v, INSIDE] = 1 - marks[v, INSIDE]
     for q in range(marks[v, FIRST], marks[v, LAST]):
-        amounts[neighbours[q], TIE] += sign * strengths[q]
+        amounts[neighbours[q], CONNECTION] += sign * strengths[q]
     return sign * amounts[v, DEGREE]
 
 
@@ -113,6 +113,6 @@ def flip(v: int, patch: Any) -> float:
 def cost(v: int, patch: Any) -> float:
     """How much flipping a vertex would add to the cut."""
     marks, amounts = patch[2], patch[3]
-    return (amounts[v, DEGREE] - amounts[v, LOOP] - 2 * amounts[v, TIE]) * (
+    return (amounts[v, DEGREE] - amounts[v, LOOP] - 2 * amounts[v, CONNECTION]) * (
         1 - 2 * marks[v, INSIDE]
     )

@@ -22,9 +22,9 @@ ALPHA = 0.98
 """The share of a residual that is passed on. Nearer 1 sees wider clusters, and settles later."""
 COOLING = 0.55
 """The push threshold falls by this factor each round. Slower gives a truer order for more work."""
-SETTLED = 0.03
+SMALL_RESIDUAL = 0.03
 """A residual under this share of what its vertex has passed on hardly changes the order."""
-MOST_ROUNDS = 250
+MOST_PUSH_ROUNDS = 250
 """Ends the pushing on long chains, where a round adds few vertices. Refinement grows those."""
 LAST_ROUNDS = 3
 """Rounds after the last row is opened, so that the newest vertices find their place."""
@@ -42,14 +42,14 @@ def push(
     for v in range(n_seeds):
         amounts[v, RESIDUAL] = amounts[v, DEGREE]
     count, volume, cramped = 0, 0.0, False
-    threshold, rounds_left = 1.0, MOST_ROUNDS
+    threshold, rounds_left = 1.0, MOST_PUSH_ROUNDS
     while rounds_left > 0:
         threshold *= COOLING
         v = -1
         while v + 1 < counts[MET]:
             v += 1
             degree = amounts[v, DEGREE]
-            if amounts[v, RESIDUAL] <= (threshold + SETTLED * amounts[v, RANK]) * degree:
+            if amounts[v, RESIDUAL] <= (threshold + SMALL_RESIDUAL * amounts[v, RANK]) * degree:
                 continue
             if marks[v, FIRST] == NONE:
                 if v >= n_seeds and (rounds_left <= LAST_ROUNDS or degree > most_volume):

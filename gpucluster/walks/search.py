@@ -43,7 +43,7 @@ LEAST_PART = 1 / 8
 GROWTH = 1.3
 """Without ``max_volume``, how far refinement may grow the prefix chosen. More could take in a
 neighbouring cluster."""
-LARGE, RUNG, SLACK = 0.25, 1.3, 0.95
+LARGE, RUNG, LIMIT_FILL = 0.25, 1.3, 0.95
 """A set with over the first share of the graph's volume may owe its low conductance to its size
 alone. Smaller ones are then sought under volume limits that fall by the second factor. One that
 stays under the third share of its limit has ended by itself."""
@@ -88,7 +88,7 @@ def _nearer(source: Source, total: float, seeds: np.ndarray, large: Found) -> Fo
         if score <= NEARNESS * least and measures.conductance <= CLUSTER:
             # Part of a cluster may be nearly as good as all of it, but is no nearer cluster.
             part = RUNG * measures.inside > best.measures.inside and score >= normalized_cut(best)
-            if measures.inside <= SLACK * limit and not part:
+            if measures.inside <= LIMIT_FILL * limit and not part:
                 best, least = found, min(least, score)
     return best
 

@@ -137,7 +137,7 @@ def test_a_tree_is_cut_into_connected_parts_whenever_they_exist(seed, k, cap):
 
 @pytest.mark.parametrize(("shape", "k"), [((20, 30), 150), ((2_000,), 200)])
 def test_connected_parts_without_slack(monkeypatch, shape, k):
-    monkeypatch.setattr("gpucluster.clusters.contiguous.PATIENCE", 1)  # so that the tree is needed
+    monkeypatch.setattr("gpucluster.clusters.contiguous.MOST_IDLE_ROUNDS", 1)  # to need the tree
     graph = generators.grid(*shape, shuffle=True)
     found = partition(graph, k, 0, connected=True)
     assert set(found.sizes) == {graph.n_vertices // k}
