@@ -69,12 +69,6 @@ def row_lengths(matrix: Csr) -> Array:
     return matrix.indptr[1:] - matrix.indptr[:-1]
 
 
-def row_chunks(matrix: Csr, size: int) -> tuple[int, int]:
-    """How many runs of about ``size`` rows and entries there are, and how many rows a run has."""
-    rows = size * matrix.n_rows // (matrix.n_rows + matrix.n_entries) + 1
-    return -(-matrix.n_rows // rows), rows
-
-
 def dense(matrix: Csr) -> np.ndarray:
     """A small matrix in full, on the host. Repeated entries add up."""
     n, (indptr, indices, weights) = matrix.n_rows, map(to_host, matrix)
