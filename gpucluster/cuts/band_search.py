@@ -33,7 +33,8 @@ OVERSHOOTS = (0.2, 0.03, 0.0)
 LOPSIDED = 0.45
 """A side with less than this share of the weight only gets the flow that cannot overshoot."""
 MOST_FLOWS, FAST_PROGRESS = 8, 0.95
-"""That flow is repeated up to so many times, while each lowers the conductance by this factor."""
+"""The most flows without overshoot. Another follows only if the last lowered the conductance by
+this factor."""
 FM_PATIENCE, LOCAL_PATIENCE = 64, 12
 """FM's moves past the best state: from the whole boundary, and from one vertex."""
 DEEPEST_LOSS, HOPELESS_LOSS = 3.0, 1.5
@@ -66,7 +67,7 @@ def cost_of(partition: Partition, cap: float) -> Cost:
 
 
 def with_totals(partition: Partition, cut: int, loads: list[int], volumes: list[int]) -> Partition:
-    """Spare a partition the passes over its level that would find these."""
+    """The partition with its cut, loads and volumes cached, which spares it a pass for each."""
     backend = partition.level.backend
     arrays = (backend.asarray(values, backend.xp.int64) for values in (loads, volumes))
     vars(partition).update(zip(("cut", "loads", "volumes"), (cut, *arrays), strict=True))
@@ -86,7 +87,10 @@ def _cost(sums: np.ndarray, total: float, cap: float) -> Cost:
 
 
 class BandSearch:
-    """No side may weigh over ``cap``, and a flow's corridor has at most so many ``entries``."""
+    """Flow and FM refinement of the bisection in one band.
+
+    No side may weigh over ``cap``. A flow's corridor has at most ``entries``; with 0, only FM runs.
+    """
 
     def __init__(self, band: Band, cap: float, entries: float) -> None:
         self.band, self.cap, self.entries = band, cap, entries
@@ -190,6 +194,7 @@ class BandSearch:
 
 @host_loop
 def _count_crossing(indptr: Array, indices: Array, labels: Array, out: Array) -> None:
+    """Count each vertex's neighbours on the other side."""
     for i in range(out.shape[0]):
         count = 0
         for p in range(indptr[i], indptr[i + 1]):

@@ -17,17 +17,19 @@ from .mixtures import best_mixtures
 from .refinement import CutRefiner, is_broad
 
 THRESHOLDS = 256
-"""A rough sweep tries this many, which needs no sort. Refinement does the rest."""
+"""The evenly spaced thresholds that a rough sweep tries, in place of a sort."""
 COARSE_WITHIN = 1.5
-"""A cut of a coarse level is ragged. It is kept within this factor of the best start so far."""
+"""A cut from a coarse level is refined only if within this factor of the best start so far."""
 SMALL_GRAPH = 300_000
 """A graph with up to so many entries is quick enough to coarsen afresh."""
 NEAR_BOUND, WIDE_GAP = 1.4, 0.1
-"""A cut within this factor of the gap is nearly the best. From this gap on, no cut is good."""
+"""A large graph is not coarsened afresh if its best conductance is within this factor of the gap,
+or if the gap is at least this wide, since no cut can then be much better."""
 COARSE_SHRINK, COARSE_VERTICES = 50, 3_000
 """The level of aggregates has at least this many times fewer vertices, and at most so many."""
 GROWING_TRIES, GROWN_SHARE = 16, 0.48
-"""A V-cycle grows so many sides on its coarsest level, and keeps this share on each side."""
+"""The tries of greedy graph growing on a V-cycle's coarsest level, and the least share of the
+weight on each side."""
 
 
 def starting_cuts(
@@ -68,9 +70,11 @@ def bisection(level: Level, mask: Array) -> Partition:
 
 
 def _scores(layout: Layout, solution: Solution, to_beat: float) -> Iterator[Array]:
-    """Under multigrid, the best mixtures within a repeated eigenvalue. Else the later vectors.
+    """Vectors to sweep besides Fiedler's.
 
-    By Cheeger's inequality, a vector whose gap is above ``to_beat`` offers nothing new.
+    After multigrid, they are the best mixtures within a repeated eigenvalue. Otherwise they are the
+    later eigenvectors whose gap is under ``to_beat``: by Cheeger's inequality, others offer
+    nothing.
     """
     block = solution.block
     if solution.hierarchy:

@@ -23,9 +23,10 @@ RANKED, STANDS_OUT, SEPARATED_ENTRIES = 256, 0.6, 8_000
 """So many of a level's aggregates compete, if their conductance is under this share of the median.
 The best are taken until their volume is that of so many entries."""
 ALWAYS_TAKEN, FAR_OUT, HEAVY = 2, 0.25, 8
-"""So many may be larger, if they are under this share of the median or of so many mean volumes."""
+"""So many of the best aggregates may exceed that volume, if their conductance is under this share
+of the median, or their volume is over so many times the mean."""
 LARGEST_SHARE = 0.1
-"""On a small graph, the others are taken only up to this share of the volume."""
+"""The limit on the volume of the aggregates taken is at most this share of the graph's."""
 
 
 def level_of(layout: Layout, graph: Graph) -> Level:
@@ -75,6 +76,7 @@ def separated_aggregates(hierarchy: Hierarchy) -> Array | None:
 
 
 def _best_separated(coarse: Problem, budget: float) -> Array:
+    """A mask of a level's aggregates of least conductance, up to about a volume of ``budget``."""
     backend, xp, leak = coarse.backend, coarse.backend.xp, coarse.leak
     ranked = xp.sort(leak, stable=False)
     median = float(ranked[coarse.n // 2])
@@ -101,6 +103,7 @@ def _parents(step: Aggregation | Elimination) -> Array:
 def _follow_heaviest(
     t: int, kept: Array, removed: Array, sources: Array, shares: Array, parents: Array
 ) -> None:
+    """A kept vertex's parent is itself, and an eliminated one's is its heaviest neighbour."""
     k = t - int64(kept.shape[0])
     if k < 0:
         parents[kept[t]] = t
@@ -131,6 +134,7 @@ def embedding_clusters(level: Level, vectors: Array, seed: int) -> Partition:
 
 @kernel
 def _sides_of_planes(i: int, vectors: Array, planes: Array, out: Array) -> None:
+    """Random-hyperplane hashing: one bit for the side of each plane that a vertex is on."""
     cell = int64(0)
     for plane in range(planes.shape[0]):
         along = 0.0

@@ -121,23 +121,28 @@ def refine_cut(
 
 @dataclass(frozen=True, eq=False)
 class _Cutting:
-    """Takes sides between the backend, in the rows of ``whole``, and the host, in the graph's."""
+    """The steps from an eigenvector or a given side to a refined :class:`Cut`.
+
+    A side is a mask: on the backend in the row order of ``whole``, or on the host in the graph's.
+    """
 
     balance: Balance
     whole: Layout
     seed: int
 
     def arranged(self, side: np.ndarray) -> Array:
+        """A host mask in the graph's order, on the backend in the layout's order."""
         return self.whole.arrange(self.whole.backend.adopt(side, CPU))
 
     def on_host(self, side: Array) -> np.ndarray:
         return to_host(self.whole.restore(side))
 
     def holds(self, side: Array) -> bool:
+        """Whether a side meets ``min_share``."""
         return not self.balance.share or self.balance.holds(self.on_host(side))
 
     def refiner(self, layout: Layout) -> CutRefiner:
-        """For the graph, or for one of its components, with the weights in fixed point."""
+        """A refiner for the graph or one of its components, with the weights in fixed point."""
         balance, xp = self.balance, layout.backend.xp
         level = level_of(layout, balance.graph)
         if balance.by_vertices:
@@ -149,7 +154,10 @@ class _Cutting:
     def from_solution(
         self, layout: Layout, part: Array, solution: Solution, refine: bool, known: dict[str, Any]
     ) -> Cut:
-        """The cut that the eigenvectors of the component ``part`` lead to."""
+        """Sweep the Fiedler vector of the component with the mask ``part``, and refine the cut.
+
+        ``known`` has the gap and bounds of a disconnected graph, and is otherwise empty.
+        """
         report("Sweeping")
         balance = self.balance
         solution = replace(solution, hierarchy=solution.hierarchy and solution.hierarchy.hollow())
@@ -185,7 +193,7 @@ class _Cutting:
         return self.improved(swept, found, **evidence)
 
     def improved(self, side: Array, *others: Array, **evidence: Any) -> Cut:
-        """The best that refinement makes of some sides, unless the first is as good as it is."""
+        """The best refinement of these sides, or the first unchanged if none beats it."""
         balance, whole = self.balance, self.whole
         if whole.n <= EXACT:
             degree = to_host(whole.degree)
@@ -232,6 +240,7 @@ def _consistent(cut: Cut) -> Cut:
 
 
 def _evidence(solution: Solution) -> dict[str, Any]:
+    """The spectral gap and Cheeger's bounds, as fields of a :class:`Cut`."""
     gap = min(max(float(solution.modes.values[0]) / 2, 0.0), 1.0)
     # Even a residual that computes to 0 leaves the gap's own rounding.
     residual = max(float(solution.modes.residuals[0]) / 2, 1e-14 * gap)
@@ -245,6 +254,7 @@ def _evidence(solution: Solution) -> dict[str, Any]:
 
 
 def _disconnected(layout: Layout) -> dict[str, Any]:
+    """The fields of a :class:`Cut` for a disconnected graph: a gap of 0, and a note."""
     sizes = sorted(layout.components.sizes.tolist(), reverse=True)
     listed = ", ".join(f"{size:,}" for size in sizes[:5]) + (", ..." if len(sizes) > 5 else "")
     note = (

@@ -1,7 +1,7 @@
 """Refines bisections for conductance, on any level of the multilevel engine.
 
 A narrow boundary goes to the host in a band, for flows and FM. A broad one stays on the level's
-device, for rounds of label propagation.
+device, for rounds of label propagation. One such refinement of a cut is a *turn*.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from .band_search import BandSearch, Cost, cost_of
 BAND_SHARE, VERTEX_ENTRIES, LEAST_BAND = 0.015, 8, 40_000
 """A band has this share of a level's entries, each vertex counted as so many, or at least these."""
 BAND_RINGS = 2.0
-"""It also has at least this many times the entries of the rows on the boundary."""
+"""A band has at least this many times the entries of the rows on the boundary."""
 SMALL_SIDE_REACH, SMALL_SIDE_MARGIN = 3, 5_000
 """The band of a small side has no more than this many times its entries, and so many more."""
 WIDEST_CORRIDOR, LEAST_CORRIDOR = 0.3, 2_000
@@ -30,15 +30,16 @@ WHOLE_LEVEL_FM = 100_000
 PROPAGATION_WORK, FEWEST_ROUNDS, MOST_ROUNDS, MOST_COARSE_ROUNDS = 6_000_000, 3, 30, 6
 """The rounds of label propagation visit about so many entries, within these limits."""
 HEAT, COLD_ROUNDS, BATCHES = 0.9, 2, 8
-"""The noise of the first round, which falls to none for the last few, and a round's batches."""
+"""The annealing temperature of the first round, the last rounds without noise, and the batches in a
+round."""
 EVEN_WITHIN, CAPPED_EVEN_WITHIN = 0.03, 0.1
 """The pull towards the smaller side fades once the sides differ by under this share. Under a cap
 the moves are not damped, and a steeper pull would swing the sides to and fro."""
 SLIGHT_OVERLOAD = 0.01
 """A share of the total weight that a start may exceed the cap by."""
 MOST_TURNS, TURN_PROGRESS, BEHIND = 4, 0.97, 1.05
-"""A cut gets so many bands, while each lowers it by the one factor and it is within the other of
-the best."""
+"""The most turns for one cut. It gets another only if the last lowered its conductance by the
+second factor, and left it within the last factor of the best cut."""
 
 
 class _Turn(NamedTuple):
@@ -72,7 +73,7 @@ class CutRefiner:
         return max(self.cap, level.total_weight * (0.5 + max(1 / level.n, SLIGHT_OVERLOAD)))
 
     def best_of(self, starts: Sequence[Partition]) -> Partition:
-        """The best cut after some turns. One drops out once it stalls or falls far behind."""
+        """The best of these cuts after some turns. One that stalls or falls behind gets no more."""
         results: list[_Turn] = []
         for _ in range(MOST_TURNS):
             turns = self._turn(starts)
@@ -135,7 +136,7 @@ class CutRefiner:
         return search.applied(search.run())
 
     def _search_around_part(self, start: Partition, barred: Array | None) -> BandSearch:
-        """In a band that holds all of part 1, so that a flow may keep any subset of it."""
+        """A search in a band that holds all of part 1, so that a flow may keep any subset."""
         part = start.labels == 1
         entries = SMALL_SIDE_REACH * start.level.entries_at(part) + SMALL_SIDE_MARGIN
         return self._search(start, part, entries, barred)
@@ -143,7 +144,7 @@ class CutRefiner:
     def _search(
         self, start: Partition, core: Array, entries: float, barred: Array | None = None
     ) -> BandSearch:
-        """In a band that grows from the mask ``core``, which must fit in so many entries."""
+        """A search in a band of so many entries, grown from the mask ``core``, which must fit."""
         level = start.level
         marks = Marks.none(level.backend, level.n)
         marks.values[: level.n] = level.backend.xp.astype(core, marks.values.dtype)

@@ -143,6 +143,7 @@ def _change_in_cut(
 
 @kernel
 def _sort_key(i: int, bits: Array, ids: Array, id_mask: int, out: Array) -> None:
+    """An int64 that sorts as the float with these ``bits`` does, with the id in its low bits."""
     size = bits[i] & (2**63 - 1)
     rounded = (size + (id_mask >> 1)) & ~id_mask
     out[i] = (-rounded if bits[i] < 0 else rounded) + int64(ids[i])

@@ -57,7 +57,8 @@ class LabelPropagation:
         awake: the vertices that the first round looks at, by default all.
         heat: the annealing temperature of each round; the last holds from then on. A move may lose
             a random share, up to this, of the vertex's edge weight to its own and its best part.
-        damped: whether to thin out moves that together would crowd a part or empty it.
+        damped: whether to thin out moves that together would crowd a part or empty it. Strict caps
+            do their own thinning instead.
         alone: unless −1, vertex i may also leave for a new part, with the label ``alone + i``.
     """
 
