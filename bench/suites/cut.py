@@ -2,7 +2,7 @@
 
 From a SciPy matrix to `spectral_cut(matrix)`. METIS (pymetis) and KaMinPar bisect with the degrees
 as vertex weights. Each φ ratio is our conductance over theirs, so under 1 is a win; each time ratio
-is theirs over ours. "8 sweeps" is the best sweep over the first 8 eigenvectors. The second table is
+is theirs over ours. The second table is
 for `min_share=0.48`, where both peers have the same slack. KaMinPar's time leaves out reading the
 graph. The memory budget is twice the matrix plus 200 bytes a vertex. "Ten cuts" is the time of
 `bottlenecks(matrix, 10)`.
@@ -14,19 +14,14 @@ import numpy as np
 
 import gpucluster
 
-from .. import geometric_mean, graphs, measure, megabytes, ours, speedup
-from ..peers import LIMIT, kaminpar, metis
+from .. import geometric_mean, graphs, megabytes, ours, speedup
+from ..peers import kaminpar, metis
 
 PEERS = ("pymetis", "kaminpar")
 SHARE = 0.48
 GEOMETRIC = ("2-D mesh", "3-D mesh", "roads", "10-NN", "road-FLA", "mdual", "4elt")
 PLANTED = ("planted blocks", "power-law")
 TIMED_EDGES = 1_000_000
-
-
-def best_of_8_sweeps(matrix):
-    vectors = gpucluster.spectral_embedding(matrix, 8, tol=0.1, backend="numpy")
-    return min(gpucluster.sweep_cut(matrix, v, backend="numpy").conductance for v in vectors.T)
 
 
 def our_cut(matrix, **options):
@@ -59,7 +54,6 @@ def default_cuts(quick):
     for name, matrix in every_graph(quick):
         us = our_cut(matrix)
         them, swept = metis(matrix, us), our_cut(matrix, refine=False)
-        eight = measure(lambda: best_of_8_sweeps(matrix), limit=LIMIT)
         ten = ours(lambda: len(gpucluster.bottlenecks(matrix, 10, backend="numpy")))
         yield {
             "Graph": name,
@@ -67,7 +61,6 @@ def default_cuts(quick):
             "φ": us.value,
             "φ / METIS": ratio(matrix, us, them),
             "φ / sweep": ratio(matrix, us, swept),
-            "φ / 8 sweeps": ratio(matrix, us, eight),
             "Time": us,
             "Unrefined": swept,
             "Ten cuts": ten,
@@ -88,7 +81,7 @@ def default_cuts(quick):
 
 def balanced_cuts(quick):
     ratios = []
-    for name, matrix in every_graph(quick):
+    for name, matrix in graphs.large(quick):
         us = our_cut(matrix, min_share=SHARE)
         them, other = (
             metis(matrix, us, ufactor=round(1000 * (1 - 2 * SHARE))),
@@ -104,7 +97,7 @@ def balanced_cuts(quick):
             "METIS": speedup(us, them),
             "KaMinPar": speedup(us, other),
         }
-    yield from mean_line("φ / METIS on all these graphs", ratios)
+    yield from mean_line("φ / METIS on these graphs", ratios)
 
 
 def run(quick):
