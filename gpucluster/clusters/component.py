@@ -174,9 +174,11 @@ class Component:
             plain = self.survey.coarsest_clear(k) or self._likely(self.survey, k)
         if plain is None and (split := self.survey.splits.get(k)) and self.stands_out(split):
             return split
-        if split := plain or self.survey.finest_clear():
-            return split
+        if plain:
+            return plain
         excess = self.excess_survey
+        if coarser := self.survey.finest_clear():  # the uniform part may hide finer sets
+            return split if (split := excess.splits.get(k)) and split.clear else coarser
         return excess.coarsest_clear(k) or self._likely(excess, k) or excess.finest_clear()
 
     def _likely(self, surveyed: Survey, k: int) -> Split | None:
