@@ -17,7 +17,7 @@ from ..peers import leiden, plm
 
 PEERS = ("igraph", "networkit", "scikit-network")
 TIMED_EDGES = 1_000_000
-LIMIT = 40
+LIMIT = 30
 """Seconds that a peer is given."""
 
 
