@@ -2,10 +2,9 @@
 
 From a SciPy matrix to `spectral_cut(matrix)`. METIS (pymetis) and KaMinPar bisect with the degrees
 as vertex weights. Each φ ratio is our conductance over theirs, so under 1 is a win; each time ratio
-is theirs over ours. The second table is
-for `min_share=0.48`, where both peers have the same slack. KaMinPar's time leaves out reading the
-graph. The memory budget is twice the matrix plus 200 bytes a vertex. "Ten cuts" is the time of
-`bottlenecks(matrix, 10)`.
+is theirs over ours. The second table is for `min_share=0.48`, where both peers have the same slack.
+KaMinPar's time leaves out reading the graph. The memory budget is twice the matrix plus 200 bytes a
+vertex. "Ten cuts" is the time of `bottlenecks(matrix, 10)`.
 """
 
 import itertools
