@@ -25,7 +25,7 @@ def contiguous(start: Partition, caps: np.ndarray, seed: int) -> Partition | Non
         report("Connecting parts")
         least, idle = min(least, over), 0 if over < least else idle + 1
         found = _rebalancing_round(found, caps, rng, idle) if idle < MOST_IDLE_ROUNDS else None
-    return found and Partition(start.level, start.level.backend.adopt(found.labels, CPU), start.k)
+    return found and start.with_labels(found.labels)
 
 
 def _strays_merged(start: Partition) -> Partition | None:

@@ -161,7 +161,7 @@ class DeepPartitioner:
             partition = bisected(partition, pairs, bounds, BISECTION_TRIES, self.seed % 2**40)
         if partition is given:
             return given
-        return Partition(level, level.backend.adopt(partition.labels, CPU), given.k)
+        return given.with_labels(partition.labels)
 
 
 def _size(level: Level) -> int:

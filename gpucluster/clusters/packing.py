@@ -1,7 +1,5 @@
 """The last resorts that make a partition feasible: no part empty, and none over its cap."""
 
-import heapq
-
 import numpy as np
 
 from ..backend import CPU, Array, host_loop, to_host
@@ -34,7 +32,7 @@ def packed(start: Partition, caps: np.ndarray) -> Partition | None:
         _pack(heavy, weight, rule, labels, *room_tree(caps))
         found = _filled(rebalanced(Partition(host.level, labels, start.k), caps), caps)
         if is_feasible(found, caps):
-            return Partition(start.level, start.level.backend.adopt(found.labels, CPU), start.k)
+            return start.with_labels(found.labels)
     return None
 
 
@@ -52,11 +50,10 @@ def _filled(start: Partition, caps: np.ndarray) -> Partition:
     """Each empty part, smallest first, takes the lightest vertex that another can spare."""
     labels, weight = start.labels.copy(), start.level.vertex_weight
     counts = np.bincount(labels, minlength=start.k)
-    empty = [(caps[part], part) for part in np.flatnonzero(counts == 0).tolist()]
-    heapq.heapify(empty)
+    empty = sorted(np.flatnonzero(counts == 0).tolist(), key=caps.__getitem__)[::-1]
     for i in np.argsort(weight, stable=True) if empty else ():
         if counts[own := labels[i]] > 1:
-            labels[i], counts[own] = heapq.heappop(empty)[1], counts[own] - 1
+            labels[i], counts[own] = empty.pop(), counts[own] - 1
         if not empty:
             break
     return Partition(start.level, labels, start.k)

@@ -50,7 +50,7 @@ def partition(
             number for each vertex. By default the graph's ``vertex_weights``, or else 1.
         shares: k positive numbers. Part i then gets ``shares[i] / sum(shares)`` of the weight.
         connected: whether each part must be connected.
-        effort: 10 takes five to ten times as long, for a lighter cut.
+        effort: 10 takes about ten times as long, for a lighter cut.
     """
     seed = Settings(seed=seed).seed
     _check_number("imbalance", imbalance, 0, math.inf, "a finite number of at least 0, as in 0.03")
@@ -159,12 +159,9 @@ def _connected_near(search: DeepPartitioner, free: Partition) -> list[Partition]
 def _communication_volume(found: Partition) -> int:
     """The sum over the vertices of how many other parts each has a neighbour in."""
     level, k = found.level, found.k
-    backend, index = level.backend, found.labels.dtype
-    xp = backend.xp
-    rows = xp.astype(xp.nonzero(found.leaving)[0], index)
-    # Each row is a group of its own, numbered from k so that none counts as a part's diagonal.
-    groups = xp.maximum(backend.arange(k + rows.shape[0] + 1, index) - k, 0), rows
-    touched = backend.contract(level.matrix, found.labels, groups)
+    xp = level.backend.xp
+    rows = xp.astype(xp.nonzero(found.leaving)[0], found.labels.dtype)
+    touched = level.rows_by_label(rows, found.labels, k)
     own = xp.repeat(xp.take(found.labels, rows), xp.astype(row_lengths(touched)[k:], xp.int64))
     return int(xp.sum(xp.astype(touched.indices != own, xp.int64)))
 

@@ -12,11 +12,10 @@ from ..backend import (
     atomic_add,
     entry_kernel,
     int64,
-    kernel,
     marked_kernel,
     to_host,
 )
-from .level import Level
+from .level import Level, scatter
 from .partition import Partition
 
 MOST_STEPS = 32
@@ -41,7 +40,7 @@ class Band(NamedTuple):
         merged = level.backend.asarray(labels[self.fixed :])
         if self.rows is not None:
             inner, merged = merged, level.backend.xp.asarray(self.whole.labels, copy=True)
-            _scatter(inner.shape[0], self.rows, inner, merged)
+            scatter(inner.shape[0], self.rows, inner, merged)
         return Partition(level, merged, self.whole.k)
 
 
@@ -76,10 +75,10 @@ def band_around(
     rings = marks.values[: level.n]
     chosen = (rings > 0) & (rings <= steps)
     rows = xp.astype(xp.nonzero(chosen if barred is None else chosen & ~barred)[0], indices.dtype)
-    numbers = backend.arange(k + rows.shape[0] + 1, indices.dtype)
+    numbers = backend.arange(rows.shape[0], indices.dtype) + k
     columns = xp.asarray(whole.labels, copy=True)
-    _scatter(rows.shape[0], rows, numbers[k:], columns)
-    matrix = backend.contract(level.matrix, columns, (xp.maximum(numbers - k, 0), rows))
+    scatter(rows.shape[0], rows, numbers, columns)
+    matrix = level.rows_by_label(rows, columns, k)
     labels, *weights = (to_host(xp.take(x, rows)) for x in (whole.labels, *level.weights))
     weights = [
         np.concatenate([to_host(totals) - np.bincount(labels, weight, k), weight])
@@ -101,8 +100,3 @@ def _mark_next_ring(i: int, j: int, weight: int, ring: int, rings: Array) -> int
     if rings[j] == 0:
         rings[j] = ring
     return int64(0)
-
-
-@kernel
-def _scatter(q: int, rows: Array, values: Array, out: Array) -> None:
-    out[rows[q]] = values[q]

@@ -12,12 +12,11 @@ from ..backend import (
     RowWork,
     atomic_add,
     backend_of,
-    entry_kernel,
     int64,
     kernel,
 )
 from ..graph import Graph
-from ..graph.rows import row_lengths
+from ..graph.rows import row_lengths, row_sums
 
 FIXED_POINT_BITS = 51
 """Weights are scaled to whole numbers whose sum has at most this many bits. A float64 holds such
@@ -83,6 +82,15 @@ class Level:
         _add_by_label(self.n, values, labels, totals)
         return totals
 
+    def rows_by_label(self, rows: Array, labels: Array, k: int) -> Csr:
+        """k empty rows and then these, with the entries of equal label added up into one column.
+
+        Starting at k keeps a row from losing its column for a label under k as the diagonal.
+        """
+        backend = self.backend
+        offsets = backend.xp.maximum(backend.arange(k + rows.shape[0] + 1, rows.dtype) - k, 0)
+        return backend.contract(self.matrix, labels, (offsets, rows))
+
     def contracted(self, labels: Array, k: int) -> "Level":
         """The quotient graph, whose vertex c stands for the vertices with label c.
 
@@ -121,9 +129,7 @@ def fixed_point_level(rows: Csr, loops: Array | None, vertex_weight: Array | Non
     whole = fixed_point(weights if loops is None else xp.concat([weights, loops]))
     matrix = Csr(indptr, indices, whole[: indices.shape[0]])
     if vertex_weight is None:
-        work, degree = RowWork(matrix), backend.zeros(rows.n_rows, xp.int64)
-        _edge_weights(work, work.everywhere, degree, 0)
-        vertex_weight = xp.astype(degree, xp.float64)
+        vertex_weight = row_sums(matrix)
         if loops is not None:
             vertex_weight += whole[indices.shape[0] :]
     return Level(matrix, vertex_weight)
@@ -158,10 +164,10 @@ def _round(p: int, values: Array, scale: float, out: Array) -> None:
     out[p] = max(int64(values[p] * scale + 0.5), int64(values[p] > 0))
 
 
-@entry_kernel
-def _edge_weights(i: int, j: int, weight: int, unused: int) -> int:
-    """Summed over a row, this is the vertex's degree."""
-    return weight
+@kernel
+def scatter(q: int, places: Array, values: Array, out: Array) -> None:
+    """out[places] = values, which the array API lacks."""
+    out[places[q]] = values[q]
 
 
 @kernel

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..backend import Array, Backend, Marks, entry_kernel, int64, kernel
+import numpy as np
+
+from ..backend import CPU, Array, Backend, Marks, entry_kernel, int64, kernel
 from ..graph.components import connected_components
 from ..graph.rows import positions
-from .level import Level, renumbered
+from .level import Level, renumbered, scatter
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,13 +108,17 @@ class Partition:
         if self.k == 1:
             return Partition.whole(coarse)
         labels = backend.empty(coarse.n, self.labels.dtype)
-        _label_parents(self.level.n, self.labels, parents, labels)
+        scatter(self.level.n, parents, self.labels, labels)
         return Partition(coarse, coarse.backend.adopt(labels, backend), self.k)
 
     def projected(self, fine: Level, parents: Array) -> "Partition":
         """This partition on a finer level, whose vertex i is part of vertex ``parents[i]`` here."""
         labels = fine.backend.adopt(self.labels, self.level.backend)
         return Partition(fine, fine.backend.xp.take(labels, parents), self.k, (self, parents))
+
+    def with_labels(self, labels: np.ndarray) -> "Partition":
+        """The partition of this level, on its backend, under labels from the host."""
+        return Partition(self.level, self.level.backend.adopt(labels, CPU), self.k)
 
     def on(self, backend: Backend) -> "Partition":
         home = self.level.backend
@@ -131,8 +137,3 @@ def _crossing_weight(i: int, j: int, weight: int, labels: Array) -> int:
 def _mark_children(i: int, leaving: Array, parents: Array, marks: Array) -> None:
     """Mark a vertex if the coarse vertex that holds it is on the boundary."""
     marks[i] = leaving[parents[i]] > 0
-
-
-@kernel
-def _label_parents(i: int, labels: Array, parents: Array, out: Array) -> None:
-    out[parents[i]] = labels[i]

@@ -24,7 +24,7 @@ def rebalanced(start: Partition, caps: np.ndarray) -> Partition:
         _evict(*graph, rows, loss, False)
         if not _evict(*graph, rows[np.argsort(loss, stable=True)], loss, True):
             break
-    return Partition(start.level, start.level.backend.adopt(labels, CPU), start.k)
+    return start.with_labels(labels)
 
 
 def room_tree(room: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
