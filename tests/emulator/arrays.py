@@ -1,5 +1,6 @@
 """array-api-strict on ``device1``, made to count what CuPy would launch and wait for."""
 
+import contextlib
 import functools
 import inspect
 import threading
@@ -25,16 +26,20 @@ METHODS = "abs invert neg pos lt le gt ge eq ne getitem setitem bool float index
 BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 
 
-class Stopwatch:
-    """Adds up the processor time spent inside ``with``."""
+class Stopwatch(contextlib.ContextDecorator):
+    """Adds up the processor time inside ``with`` or a decorated function. They may be nested."""
 
-    seconds = 0.0
+    seconds, _depth = 0.0, 0
 
     def __enter__(self):
-        self.seconds -= time.thread_time()
+        self._depth += 1
+        if self._depth == 1:
+            self.seconds -= time.thread_time()
 
     def __exit__(self, *_):
-        self.seconds += time.thread_time()
+        if self._depth == 1:
+            self.seconds += time.thread_time()
+        self._depth -= 1
 
 
 class Meter:
@@ -57,12 +62,12 @@ class Meter:
         self.allocations_left = float("inf")
         self.on_call = lambda name, args, options: None
         """Is told of each call of the array API."""
-        self._started = time.process_time()
+        self._started = time.thread_time()
 
     @property
     def host_seconds(self):
-        """Processor time, on all threads, outside the device's kernels and array operations."""
-        return time.process_time() - self._started - self.on_device.seconds
+        """This thread's processor time outside the device's kernels and array operations."""
+        return time.thread_time() - self._started - self.on_device.seconds
 
     @property
     def calls(self):
@@ -206,10 +211,18 @@ def _cuda_array_interface(array):
     return array._array.__array_interface__
 
 
+def _free(array, meter=METER):
+    """CuPy's pool takes memory back at once, where NumPy returns its pages to the system."""
+    if hasattr(array, "_array") and array._array.nbytes > 100_000:
+        with meter.on_device:
+            del array._array
+
+
 xp = _namespace(strict)
 xp.linalg = _namespace(strict.linalg)
 
 Array.__cuda_array_interface__ = property(_cuda_array_interface)
+Array.__del__ = _free
 Array.__matmul__ = _rounded_otherwise(Array.__matmul__)
 for _operator in METHODS.split() + [side + op for op in BINARY.split() for side in ("", "r", "i")]:
     _name = f"__{_operator}__"

@@ -31,12 +31,12 @@ class Outcome(ctypes.Structure):
 
 
 def build(program: cuda.Program):
-    """The program as ``launch(blocks, threads, packed arguments)``, a function of this machine."""
+    """The program as ``launch(blocks, threads, scrambled, packed arguments)``, on this machine."""
     counting = re.sub(r"(?m)^ *(for|while) \(.*\{$", r"\g<0> iterations++;", program.source)
-    entry = f"static void one_thread(char* a) {{ {program.entry}(*(Arguments*)a); }}"
+    entry = f"LAUNCHER({program.entry})"
     # PyDLL keeps the GIL, because the thread numbers are global variables.
     launch = ctypes.PyDLL(str(_shared_library("\n".join([PRELUDE, counting, entry])))).launch
-    launch.argtypes = (ctypes.c_uint, ctypes.c_uint, ctypes.c_char_p)
+    launch.argtypes = (ctypes.c_uint, ctypes.c_uint, ctypes.c_bool, ctypes.c_char_p)
     launch.restype = ctypes.POINTER(Outcome)
     return launch
 

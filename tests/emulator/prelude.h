@@ -3,7 +3,7 @@
 #include <setjmp.h>
 
 #define __device__
-#define __global__ __attribute__((noinline))
+#define __global__
 #define floor __builtin_floor
 #define floorf __builtin_floorf
 #define sqrt __builtin_sqrt
@@ -50,22 +50,32 @@ inline float& flushed(float& x) {
 }
 #define FLUSHED flushed
 
-static void one_thread(char* arguments);
-
-// Runs the threads in a scrambled order, so that a kernel which relies on their order goes wrong.
-extern "C" __attribute__((visibility("default"))) void* launch(
-    unsigned blocks, unsigned threads, char* arguments) {
-  outcome = {};
-  if (setjmp(on_fault)) return &outcome;
+// Runs the threads. In a scrambled order, a kernel which relies on their order goes wrong.
+// Its own copy of the arguments stays in registers, so an idle thread costs a nanosecond.
+template <class Arguments, void entry(Arguments)>
+__attribute__((noinline, flatten)) void run_threads(
+    unsigned blocks, unsigned threads, bool scrambled, const Arguments* packed) {
+  const Arguments arguments = *packed;
+  const unsigned step = scrambled ? -77 : 1;
+  long long longest = 0;
   blockDim.x = threads;
   for (unsigned long long b = 0; b < blocks; b++) {
-    blockIdx.x = blocks - 1 - b * 4294967291ULL % blocks;  // a prime, so each block comes once
-    for (unsigned t = 0; t < threads; t++) {
-      threadIdx.x = (threads - 1 - 77 * t + 29 * b) & (threads - 1);  // their count is a power of 2
+    blockIdx.x = scrambled ? blocks - 1 - b * 4294967291ULL % blocks : b;  // a prime: each comes once
+    unsigned thread = scrambled ? threads - 1 + 29 * b : 0;
+    for (unsigned t = 0; t < threads; t++, thread += step) {
+      threadIdx.x = thread & (threads - 1);  // their count is a power of 2
       iterations = 0;
-      one_thread(arguments);
-      outcome.longest_loop = max(outcome.longest_loop, iterations);
+      entry(arguments);
+      longest = max(longest, iterations);
     }
   }
-  return &outcome;
+  outcome.longest_loop = longest;
 }
+
+#define LAUNCHER(entry)                                                         \
+  extern "C" __attribute__((visibility("default"))) void* launch(               \
+      unsigned blocks, unsigned threads, bool scrambled, Arguments* packed) {   \
+    outcome = {};                                                               \
+    if (!setjmp(on_fault)) run_threads<Arguments, entry>(blocks, threads, scrambled, packed); \
+    return &outcome;                                                            \
+  }
