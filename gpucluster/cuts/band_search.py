@@ -5,28 +5,17 @@ boundary, where φ is the present conductance. Any S that beats the side there h
 conductance. That is Lang and Rao's MQI (2004) and Andersen and Lang's FlowImprove (2008).
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..backend import Array, host_loop, int64, to_host
+from ..backend import to_host
 from ..multilevel import Partition
 from ..multilevel.band import Band
 from ..multilevel.flow import min_cut
-from ..multilevel.fm import (
-    CUT,
-    KNOWN,
-    LOAD_B,
-    PASS,
-    VOLUME_A,
-    VOLUME_B,
-    fm_scratch,
-    fm_search,
-    forget_gains,
-    learn_gain,
-    unlock,
-)
-from ..multilevel.pairwise import grow_corridor
+from ..multilevel.fm import LOAD, VOLUME, fm_scratch, labelled, part_totals
+from ..multilevel.localized import search_from_each
+from ..multilevel.pairwise import fm_on_pairs, grow_corridor
 
 OVERSHOOTS = (0.2, 0.03, 0.0)
 """The shares of the total weight by which a flow may carry a side past the even split."""
@@ -35,10 +24,10 @@ LOPSIDED = 0.45
 MOST_FLOWS, FAST_PROGRESS = 8, 0.95
 """The most flows without overshoot. Another follows only if the last lowered the conductance by
 this factor."""
-FM_PATIENCE, LOCAL_PATIENCE = 64, 12
-"""FM's moves past the best state: from the whole boundary, and from one vertex."""
-DEEPEST_LOSS, HOPELESS_LOSS = 3.0, 1.5
-"""In mean crossing edges: the loss at which a search from one vertex ends, or does not start."""
+LOCAL_PATIENCE = 12
+"""The moves that an FM search from one vertex makes past its best state."""
+CUT, LOAD_B = 0, 3
+"""Indices into ``Bisection.sums``."""
 
 
 class Cost(NamedTuple):
@@ -59,7 +48,7 @@ class Bisection(NamedTuple):
     cost: Cost
     labels: np.ndarray
     sums: np.ndarray
-    """In the order of FM's running sums."""
+    """The cut, the volumes of parts 0 and 1, and the load of part 1."""
 
 
 def cost_of(partition: Partition, cap: float) -> Cost:
@@ -154,8 +143,8 @@ class BandSearch:
     def _min_cut(self, start: Bisection, small: int, rooms: np.ndarray, pull: float) -> Bisection:
         """Minimise  cut − pull·vol(part ``small``).  ``rooms`` bound what it gains and loses."""
         level, labels = self.level, start.labels
-        graph = (*level.matrix, labels, level.vertex_weight, level.volume)
-        corridor = self._boundary(labels)[0], self.band.fixed, np.append(rooms, self.entries)
+        graph = labelled(level, labels, volumes=True)
+        corridor = self._boundary(labels), self.band.fixed, np.append(rooms, self.entries)
         count = grow_corridor(graph, 1 - small, small, *corridor, self._position, self._rows)
         if count == 0:
             return start
@@ -171,69 +160,25 @@ class BandSearch:
         return self._bisection(labels, start.sums + np.array([-saved, -shift, shift, weight]))
 
     def fm(self, start: Bisection) -> Bisection:
-        """Single moves, which first bring the sides within the cap if they can."""
-        level, labels, sums = self.level, start.labels.copy(), start.sums.copy()
+        """Single moves, which first bring the sides within the cap if they can.
+
+        Searches from the whole boundary are followed by one from each vertex on it.
+        """
         if start.cost.conductance == np.inf:
             return start
-        boundary, edges = self._boundary(labels)
-        graph = (*level.matrix, labels, level.vertex_weight, level.volume)
+        level, labels, (cut, *volumes, load) = self.level, start.labels.copy(), start.sums.tolist()
+        boundary = self._boundary(labels)
+        graph = labelled(level, labels, volumes=True)
+        parts = part_totals([self.total - load, load], -np.inf, self.cap, volumes)
+        tasks = np.array([[0, 1]]), np.array([[0, len(boundary)]]), boundary, parts
         reserve = np.arange(level.n if start.cost.overload else 0)
-        limits = self.total - self.cap, self.cap, sums[CUT] / edges if edges else 1.0
-        _fm_refine(graph, *map(float, limits), boundary, reserve, sums, self._scratch)
-        return self._bisection(labels, sums)
+        cut = fm_on_pairs(graph, tasks, cut, reserve, 1.0, self._scratch)
+        cut = search_from_each(graph, parts, cut, boundary, 0.0, LOCAL_PATIENCE, 1.0, self._scratch)
+        return self._bisection(labels, np.array([cut, *parts[:, VOLUME], parts[1, LOAD]]))
 
     def _bisection(self, labels: np.ndarray, sums: np.ndarray) -> Bisection:
         return Bisection(_cost(sums, self.total, self.cap), labels, sums)
 
-    def _boundary(self, labels: np.ndarray) -> tuple[np.ndarray, float]:
-        """The vertices with a neighbour on the other side, and about how many edges cross."""
-        counts = np.empty(self.level.n, np.int64)
-        _count_crossing(*self.level.matrix[:2], labels, counts)
-        return np.flatnonzero(counts), counts.sum() / 2
-
-
-@host_loop
-def _count_crossing(indptr: Array, indices: Array, labels: Array, out: Array) -> None:
-    """Count each vertex's neighbours on the other side."""
-    for i in range(out.shape[0]):
-        count = 0
-        for p in range(indptr[i], indptr[i + 1]):
-            count += int64(labels[indices[p]] != labels[i])
-        out[i] = count
-
-
-@host_loop
-def _fm_refine(
-    graph: Any,
-    low: float,
-    high: float,
-    typical: float,
-    boundary: Array,
-    reserve: Array,
-    sums: Array,
-    scratch: Any,
-) -> None:
-    """One search from the whole boundary, and then one from each vertex on it.
-
-    Those are the localized searches of KaFFPa (Sanders and Schulz, 2011). On a long boundary, the
-    losses in one place would otherwise hide the gains in another.
-    """
-    counters, gain, _, lock, known = scratch[2:7]
-    forget_gains(scratch)
-    for q in range(boundary.shape[0]):
-        learn_gain(boundary[q], graph, 0, 1, scratch)
-    count, smaller, pull = counters[KNOWN], min(sums[VOLUME_A], sums[VOLUME_B]), 0.0
-    if smaller < LOPSIDED * (sums[VOLUME_A] + sums[VOLUME_B]):
-        pull = sums[CUT] / smaller * (1 if smaller == sums[VOLUME_B] else -1)
-    for q in range(-1, count):
-        first, end, spare = q, q + 1, 0
-        limits = int64(LOCAL_PATIENCE), DEEPEST_LOSS * typical, typical, pull
-        if q <= 0:
-            unlock(scratch)
-        if q < 0:
-            first, end, spare = 0, count, reserve.shape[0]
-            limits = FM_PATIENCE + count // 16, np.inf, typical, pull
-        elif gain[known[q]] < -HOPELESS_LOSS * typical or lock[known[q]] >= counters[PASS]:
-            continue
-        seeds, others = (known, first, end), (reserve, 0, spare)
-        fm_search(graph, (0, 1, low, high), sums, seeds, others, limits, scratch)
+    def _boundary(self, labels: np.ndarray) -> np.ndarray:
+        """The vertices with a neighbour on the other side."""
+        return np.flatnonzero(Partition(self.level, labels, 2).leaving)

@@ -9,7 +9,7 @@ and ties are broken by hashes, so every backend and thread count gives the same 
 - *Congestion* is the factor of a quadratic penalty on the loads.
 - *Heat* is the temperature of simulated annealing: how much a move may lose.
 - A *band* is the vertices near the boundary between parts, copied to the host. A *corridor* is
-  those of them that one flow may move.
+  those of them that one flow may move. A *patch* is a band that grows as a search reaches further.
 """
 
 from .coarsening import small_clusters

@@ -2,7 +2,7 @@
 
 A search moves the vertex that gains most, even at a loss, and then takes back all that came after
 the best state. It works on two parts a and b of any labelling, in place, and reads only the rows
-that it reaches. A state is better if b's load is nearer to its bounds, and then if the cut is
+that it reaches. A state is better if the loads are nearer to their bounds, and then if the cut is
 lower: by weight or, where the vertices have volumes, by conductance.
 """
 
@@ -11,37 +11,57 @@ from typing import Any
 import numpy as np
 
 from ..backend import Array, helper, int64
+from .level import Level
+from .patch import open_row
 
 BUCKETS = 64
 """Gains are queued in this many buckets, last in first out, which keeps a search local."""
 MOVE_ERROR = 1e-14
 """What a move may add to the error of the running sums, as a share of its vertex's volume."""
+EDGES_A_VERTEX = 6
+"""A gain of a vertex's whole volume is queued like one of so many typical edges."""
+MOST_PASSES, MOVES_PAST_BEST = 4, 30
+"""The most passes over a pair, and the fewest moves that each makes past its best state."""
 FIXED = 2**62
 """The lock of a vertex that never moves."""
-CUT, VOLUME_A, VOLUME_B, LOAD_B = range(4)
-"""Indices into ``sums``, the running totals of a search."""
-CONGESTION, EVEN = range(4, 6)
-"""Two optional further ``sums``, which add  congestion · (b's load − even)²  to the cost."""
+LOAD, VOLUME, FLOOR, CAP = range(4)
+"""Columns of the table from :func:`part_totals`."""
 EPOCH, PASS, KNOWN = range(2, 5)
 """Indices into the counters, whose first two are each side's highest bucket. A gain is valid for
 one epoch, and a lock for one pass. ``KNOWN`` counts the valid gains."""
-COUNTERS, GAINS, GAIN_EPOCHS, LOCKS, KNOWN_ROWS = range(2, 7)
+GAINS, COUNTERS, GAIN_EPOCHS, LOCKS, KNOWN_ROWS = range(5)
 """Indices into the tuple from :func:`fm_scratch`."""
-LABELS, VERTEX_WEIGHTS = 3, 4
-"""Indices into ``graph``: (indptr, indices, edge weights, labels, vertex weights, volumes)."""
+LABELS, VERTEX_WEIGHTS, ROW_ENDS = 3, 4, 6
+"""Indices into the tuple from :func:`labelled`."""
+
+
+def labelled(level: Level, labels: np.ndarray, *, volumes: bool = False) -> tuple[np.ndarray, ...]:
+    """A level on the host, as the ``graph`` that FM and flows take. They change the labels.
+
+    It holds the CSR rows, the labels, the vertex weights, the volumes or none, and each row's end.
+    """
+    volume = level.volume if volumes else level.volume[:0]
+    return *level.matrix, labels, level.vertex_weight, volume, level.matrix.indptr[1:]
+
+
+def part_totals(loads: Any, floors: Any, caps: Any, volumes: Any = 1.0) -> np.ndarray:
+    """A row for each part, which searches keep up to date. Without volumes, each part's is 1."""
+    table = np.empty((len(loads), 4))
+    table[:, LOAD], table[:, VOLUME], table[:, FLOOR], table[:, CAP] = loads, volumes, floors, caps
+    return table
 
 
 def fm_scratch(n: int, fixed: int = 0) -> tuple[np.ndarray, ...]:
     """What searches on one thread need, for a graph whose first vertices may be ``fixed``.
 
-    That is: the two links of the bucket lists, the counters, and for each vertex its gain, the
-    epoch of that gain and the pass that locked it. Then lists of the vertices whose gain is known,
-    that are queued, and that have moved.
+    That is: each vertex's gain, the counters, the epoch of each gain, and the pass that locked each
+    vertex. Then lists of the vertices whose gain is known, that are queued, and that have moved,
+    and the two links of the bucket lists.
     """
     after, before = (np.arange(n + 2 * BUCKETS) for _ in range(2))
-    epoch, lock, known, queued, moved = np.zeros((5, n), np.int64)
+    (epoch, lock), lists = np.zeros((2, n), np.int64), np.empty((3, n), np.int64)
     lock[:fixed] = FIXED
-    return after, before, np.zeros(5, np.int64), np.zeros(n), epoch, lock, known, queued, moved
+    return np.empty(n), np.zeros(5, np.int64), epoch, lock, *lists, after, before
 
 
 @helper
@@ -65,11 +85,29 @@ def learn_gain(i: int, graph: Any, a: int, b: int, scratch: Any) -> None:
     epoch, known = scratch[GAIN_EPOCHS], scratch[KNOWN_ROWS]
     if epoch[i] != counters[EPOCH]:
         own, total = int64(labels[i]), 0.0
-        for p in range(indptr[i], indptr[i + 1]):
+        for p in range(indptr[i], graph[ROW_ENDS][i]):
             label = int64(labels[indices[p]])
             total += weights[p] * (int64(label == a + b - own) - int64(label == own))
         gain[i], epoch[i], known[counters[KNOWN]] = total, counters[EPOCH], i
         counters[KNOWN] += 1
+
+
+@helper
+def flip(i: int, graph: Any, a: int, b: int, gain: Array) -> None:
+    """Move vertex i to the other of the two parts, and update the gains."""
+    indptr, indices, weights, labels = graph[:4]
+    labels[i], gain[i] = a + b - labels[i], -gain[i]
+    for p in range(indptr[i], graph[ROW_ENDS][i]):
+        j = int64(indices[p])
+        if labels[j] == a or labels[j] == b:
+            gain[j] += 2 * weights[p] * (1 - 2 * int64(labels[j] == labels[i]))
+
+
+@helper
+def bounds_of_b(parts: Array, a: int, b: int) -> tuple[float, float]:
+    """The least and the most that b may weigh, so that both parts keep within their bounds."""
+    both = parts[a, LOAD] + parts[b, LOAD]
+    return max(parts[b, FLOOR], both - parts[a, CAP]), min(parts[b, CAP], both - parts[a, FLOOR])
 
 
 @helper
@@ -109,46 +147,65 @@ def _first(side: int, after: Array, top: Array) -> int:
 
 
 @helper
-def _cut_cost(cut: float, volume_a: float, volume_b: float, doubt: float) -> float:
-    """The conductance, at the worst that rounding allows. With volumes of 1, that is the cut."""
-    smaller = min(volume_a, volume_b) - doubt
-    return (cut + doubt) / smaller if smaller > doubt else np.inf
+def cut_ratio(cut: float, volume_a: float, volume_b: float, normalized: bool) -> float:
+    """The conductance, or the normalized cut. With volumes of 1, the former is the cut weight."""
+    smaller = min(volume_a, volume_b)
+    if smaller <= 0:
+        return np.inf
+    return cut / volume_a + cut / volume_b if normalized else cut / smaller
+
+
+@helper
+def _key(i: int, gain: Array, volume: Array, scale: float) -> float:
+    """A move's priority: its gain in crossing edges or, for a ratio, for each unit of volume."""
+    return EDGES_A_VERTEX * gain[i] / volume[i] if volume.shape[0] > 0 else gain[i] * scale
 
 
 @helper
 def fm_search(
-    graph: Any, pair: Any, sums: Array, seeds: Any, reserve: Any, limits: Any, scratch: Any
-) -> int:
-    """One FM search, which returns how many moves it kept and leaves ``sums`` up to date.
+    graph: Any,
+    parts: Array,
+    goal: Any,
+    cut: float,
+    seeds: Any,
+    reserve: Any,
+    limits: Any,
+    scratch: Any,
+    lazy: Any,
+) -> tuple[int, float]:
+    """One FM search. It returns how many moves it kept, and what is then left of ``cut``.
 
     Args:
-        graph: CSR rows, labels, vertex weights and volumes. With no volumes, ``sums`` has 1 and 1.
-        pair: the parts a and b, and the least and the most that b's load may be.
+        graph: from :func:`labelled`.
+        parts: from :func:`part_totals`.
+        goal: the parts a and b; a congestion, which adds itself times (half the difference of their
+            loads)² to the cost; and whether the normalized cut takes the place of conductance.
         seeds: an array, and the start and end in it of the first vertices. Their gains are known.
         reserve: the same, of vertices to turn to when no neighbour can mend the bounds.
-        limits: how many moves to make past the best state, the most weight to lose, the weight of
-            a typical crossing edge, and what a unit of volume is worth in b.
+        limits: how many moves to make past the best state, the most weight to lose, and the weight
+            of a typical crossing edge, which matters only without volumes.
+        lazy: None, or the source and the patch that ``graph`` is a view of. A row is then read only
+            when its vertex moves, so that a search reads no hub's row and can leave the patch.
     """
-    indptr, indices, weights, labels, vertex_weight, volume = graph
-    after, before, counters, gain, _, lock, _, queued, moved = scratch
-    (a, b, low, high), (patience, deepest, typical, pull) = pair, limits
+    indptr, indices, weights, labels, vertex_weight, volume, ends = graph
+    gain, counters, _, lock, _, queued, moved, after, before = scratch
+    (a, b, congestion, normalized), (patience, deepest, typical) = goal, limits
     (seed_rows, seeds_start, seeds_end), (reserve_rows, spare, reserve_end) = seeds, reserve
+    volume_a, volume_b, load_b = parts[a, VOLUME], parts[b, VOLUME], parts[b, LOAD]
+    both, (low, high) = parts[a, LOAD] + load_b, bounds_of_b(parts, a, b)
     scale = 1 / max(typical, 1e-250)  # a key that overflowed would have no bucket
     n_queued = n_moved = kept = 0
     for q in range(seeds_start, seeds_end):
         i = int64(seed_rows[q])
         if lock[i] < counters[PASS] and after[i] == i:
             side = int64(labels[i] == b)
-            bonus = pull * (1 - 2 * side) * volume[i] if volume.shape[0] > 0 else 0.0
-            _enqueue(i, side, (gain[i] + bonus) * scale, after, before, counters)
+            _enqueue(i, side, _key(i, gain, volume, scale), after, before, counters)
             queued[n_queued] = i
             n_queued += 1
-    cut, volume_a, volume_b, load_b = sums[CUT], sums[VOLUME_A], sums[VOLUME_B], sums[LOAD_B]
-    congestion, even = (sums[CONGESTION], sums[EVEN]) if sums.shape[0] > EVEN else (0.0, 0.0)
-    crowding = congestion * (load_b - even) ** 2
-    best = violation(load_b, low, high), _cut_cost(cut, volume_a, volume_b, 0.0) + crowding
-    doubt = 0.0  # a bound on the rounding error of the sums
-    while n_moved - kept < patience and cut - sums[CUT] < deepest:
+    ratio = cut_ratio(cut, volume_a, volume_b, normalized)
+    best = violation(load_b, low, high), ratio + congestion * (load_b - both / 2) ** 2
+    best_cut, doubt = cut, 0.0  # the latter bounds the rounding error of the running sums
+    while n_moved - kept < patience and cut - best_cut < deepest:
         i, cost, change = -1, (np.inf, np.inf), 0.0
         for side in range(2):
             j, sign = _first(side, after, counters), 1 - 2 * side
@@ -160,25 +217,26 @@ def fm_search(
                     j = -1
             if j >= 0:
                 size = volume[j] if volume.shape[0] > 0 else 0.0
-                error = doubt + MOVE_ERROR * size
-                phi = _cut_cost(
-                    cut - gain[j], volume_a - sign * size, volume_b + sign * size, error
-                )
-                over = violation(load_b + sign * vertex_weight[j], low, high)
-                phi += congestion * (load_b + sign * vertex_weight[j] - even) ** 2
-                if phi < np.inf and (over < cost[0] or (over == cost[0] and phi < cost[1])):
-                    i, cost, change = j, (over, phi), sign * size
+                error, load = doubt + MOVE_ERROR * size, load_b + sign * vertex_weight[j]
+                left_a, left_b = volume_a - sign * size - error, volume_b + sign * size - error
+                ratio = cut_ratio(cut - gain[j] + error, left_a, left_b, normalized)
+                ratio += congestion * (load - both / 2) ** 2
+                over = violation(load, low, high)
+                if ratio < np.inf and (over < cost[0] or (over == cost[0] and ratio < cost[1])):
+                    i, cost, change = j, (over, ratio), sign * size
         if i < 0:
             break
+        _unlink(i, after, before)
+        lock[i] = counters[PASS]
+        if lazy is not None and not open_row(i, lazy[0], lazy[1]):
+            continue
         sign = 1 - 2 * int64(labels[i] == b)
         cut, load_b = cut - gain[i], load_b + sign * vertex_weight[i]
         volume_a, volume_b = volume_a - change, volume_b + change
         doubt += MOVE_ERROR * sign * change
-        _unlink(i, after, before)
-        labels[i], gain[i] = a + b - labels[i], -gain[i]
-        lock[i], moved[n_moved] = counters[PASS], i
+        labels[i], gain[i], moved[n_moved] = a + b - labels[i], -gain[i], i
         n_moved += 1
-        for p in range(indptr[i], indptr[i + 1]):
+        for p in range(indptr[i], ends[i]):
             j = int64(indices[p])
             side = int64(labels[j] == b)
             if side or labels[j] == a:
@@ -188,19 +246,43 @@ def fm_search(
                     if after[j] == j:
                         queued[n_queued] = j
                         n_queued += 1
-                    bonus = pull * (1 - 2 * side) * volume[j] if volume.shape[0] > 0 else 0.0
-                    _enqueue(j, side, (gain[j] + bonus) * scale, after, before, counters)
+                    _enqueue(j, side, _key(j, gain, volume, scale), after, before, counters)
         if cost[0] < best[0] or (cost[0] == best[0] and cost[1] < best[1]):
-            best, kept = cost, n_moved
-            sums[CUT], sums[LOAD_B] = cut, load_b
-            sums[VOLUME_A], sums[VOLUME_B] = volume_a, volume_b
-    for q in range(kept, n_moved):  # roll back to the best state
-        i = moved[q]
-        labels[i], gain[i] = a + b - labels[i], -gain[i]
-        for p in range(indptr[i], indptr[i + 1]):
-            j = int64(indices[p])
-            if labels[j] == a or labels[j] == b:
-                gain[j] += 2 * weights[p] * (1 - 2 * int64(labels[j] == labels[i]))
+            best, best_cut, kept = cost, cut, n_moved
+            parts[a, LOAD], parts[b, LOAD] = both - load_b, load_b
+            parts[a, VOLUME], parts[b, VOLUME] = volume_a, volume_b
+    for q in range(kept, n_moved):
+        flip(moved[q], graph, a, b, gain)
     for q in range(n_queued):
         _unlink(queued[q], after, before)
-    return kept
+    return kept, best_cut
+
+
+@helper
+def fm_passes(
+    graph: Any,
+    parts: Array,
+    goal: Any,
+    cut: float,
+    seeds: Any,
+    reserve: Any,
+    typical: float,
+    scratch: Any,
+) -> float:
+    """Classic FM: searches from all the ``seeds`` in either part at once, until one gains nothing.
+
+    It returns what is left of ``cut``. The arguments are those of :func:`fm_search`.
+    """
+    (listed, start, end), counters, labels = seeds, scratch[COUNTERS], graph[LABELS]
+    forget_gains(scratch)
+    for q in range(start, end):
+        if labels[listed[q]] == goal[0] or labels[listed[q]] == goal[1]:
+            learn_gain(int64(listed[q]), graph, goal[0], goal[1], scratch)
+    for _ in range(MOST_PASSES):
+        unlock(scratch)
+        known = scratch[KNOWN_ROWS], int64(0), counters[KNOWN]
+        limits = MOVES_PAST_BEST + counters[KNOWN] // 16, np.inf, typical
+        kept, cut = fm_search(graph, parts, goal, cut, known, reserve, limits, scratch, None)
+        if kept == 0:
+            break
+    return cut

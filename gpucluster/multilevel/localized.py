@@ -13,20 +13,17 @@ from ..graph.boundary import entries_of
 from .band import band_around
 from .fm import (
     COUNTERS,
-    CUT,
-    EVEN,
     FIXED,
     GAINS,
     LABELS,
-    LOAD_B,
     LOCKS,
     PASS,
-    VOLUME_A,
-    VOLUME_B,
     fm_scratch,
     fm_search,
     forget_gains,
+    labelled,
     learn_gain,
+    part_totals,
     unlock,
 )
 from .partition import Partition
@@ -52,15 +49,17 @@ def localized_fm(
     if band is None:
         return start
     level, labels = band.partition.level, band.partition.labels.copy()
-    graph = (*level.matrix, labels, level.vertex_weight, level.vertex_weight[:0])
-    loads, scratch = band.partition.loads.astype(float), fm_scratch(level.n, band.fixed)
+    graph = labelled(level, labels)
+    parts, scratch = (
+        part_totals(band.partition.loads, floors, np.inf),
+        fm_scratch(level.n, band.fixed),
+    )
     scratch[LOCKS][np.diff(level.matrix.indptr) > LONGEST_ROW] = FIXED
     seeds, rng = np.flatnonzero(band.partition.leaving), np.random.default_rng(seed % 2**64)
-    typical, sums = 2 * start.cut / max(len(seeds), 1), np.full(EVEN + 1, congestion)
+    limits = congestion, MOVES_PAST_BEST, 2 * start.cut / max(len(seeds), 1)
     for _ in range(MOST_PASSES):
         before, seeds = labels.copy(), rng.permutation(seeds).astype(np.int64)
-        saved = _search_from_each(graph, seeds, loads, floors, typical, sums, scratch)
-        if saved <= LEAST_GAIN * start.cut:
+        if -search_from_each(graph, parts, 0.0, seeds, *limits, scratch) <= LEAST_GAIN * start.cut:
             break
         seeds = np.unique(entries_of(level.matrix, np.flatnonzero(labels != before))[1])
     return band.applied(labels)
@@ -79,12 +78,21 @@ def _rival(i: int, graph: Any) -> tuple[int, float]:
 
 
 @host_loop
-def _search_from_each(
-    graph: Any, seeds: Array, loads: Array, floors: Array, typical: float, sums: Array, scratch: Any
+def search_from_each(
+    graph: Any,
+    parts: Array,
+    cut: float,
+    seeds: Array,
+    congestion: float,
+    patience: int,
+    typical: float,
+    scratch: Any,
 ) -> float:
-    """An FM search from each seed not yet moved in this pass. Returns the cut weight saved."""
-    counters, gain, lock = scratch[COUNTERS], scratch[GAINS], scratch[LOCKS]
-    first_pass, saved = counters[PASS] + 1, 0.0
+    """An FM search from each seed that none has yet moved. Returns what is left of ``cut``.
+
+    The arguments are those of :func:`fm_search`.
+    """
+    gain, lock, first_pass, pair = scratch[GAINS], scratch[LOCKS], scratch[COUNTERS][PASS] + 1, -1
     for q in range(seeds.shape[0]):
         i = seeds[q]
         if lock[i] >= first_pass:
@@ -92,15 +100,13 @@ def _search_from_each(
         a, (b, weight) = int64(graph[LABELS][i]), _rival(i, graph)
         if b < 0:
             continue
-        forget_gains(scratch)
+        before, pair = pair, min(a, b) * parts.shape[0] + max(a, b)
+        if pair != before:
+            forget_gains(scratch)
         learn_gain(i, graph, a, b, scratch)
         if gain[i] >= -MOST_SEED_LOSS * weight:
-            both = loads[a] + loads[b]
-            sums[CUT], sums[VOLUME_A], sums[VOLUME_B] = 0.0, 1.0, 1.0
-            sums[LOAD_B], sums[EVEN] = loads[b], both / 2
-            pair = a, b, floors[b], both - floors[a]
-            limits = MOVES_PAST_BEST, weight, typical, 0.0
             unlock(scratch)
-            fm_search(graph, pair, sums, (seeds, q, q + 1), (seeds, 0, 0), limits, scratch)
-            loads[a], loads[b], saved = both - sums[LOAD_B], sums[LOAD_B], saved - sums[CUT]
-    return saved
+            goal, limits = (a, b, congestion, False), (patience, weight, typical)
+            own, none = (seeds, q, q + 1), (seeds, q, q)
+            cut = fm_search(graph, parts, goal, cut, own, none, limits, scratch, None)[1]
+    return cut

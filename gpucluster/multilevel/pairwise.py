@@ -12,26 +12,20 @@ from ..graph.boundary import entries_of
 from .band import band_around
 from .flow import EXCESS, HEIGHT, flow_scratch, push_relabel
 from .fm import (
-    COUNTERS,
-    CUT,
-    KNOWN,
-    KNOWN_ROWS,
+    CAP,
+    FLOOR,
     LABELS,
-    LOAD_B,
+    LOAD,
     VERTEX_WEIGHTS,
-    VOLUME_A,
-    VOLUME_B,
+    bounds_of_b,
+    fm_passes,
     fm_scratch,
-    fm_search,
-    forget_gains,
-    learn_gain,
-    unlock,
+    labelled,
+    part_totals,
     violation,
 )
 from .partition import Partition
 
-MOST_PASSES, MOVES_PAST_BEST = 4, 30
-"""FM's most passes over a pair, and the fewest moves that each makes past its best state."""
 CORRIDOR_WIDTHS = (8, 3, 1)
 """A flow may shift this many times the caps' slack. If that overfills a part, it shifts less."""
 MOST_CORRIDOR_SHARE = 0.7
@@ -49,12 +43,13 @@ def bisected(
     level, labels = start.level, start.labels.copy()
     offsets, members = (x.astype(np.int64) for x in level.backend.group(labels, start.k))
     spans = np.column_stack([offsets[pairs[:, 0]], offsets[pairs[:, 0] + 1]])
-    graph = (*level.matrix, labels, level.vertex_weight, level.vertex_weight[:0])
+    graph = labelled(level, labels)
+    parts = part_totals(np.zeros(start.k), -np.inf, np.inf)
+    parts[pairs[:, 1], FLOOR], parts[pairs[:, 1], CAP] = bounds.T
 
     def split(share: np.ndarray) -> None:
-        tasks = pairs[share], bounds[share], spans[share], members, np.zeros(start.k)
-        best, scratch = np.empty_like(labels), fm_scratch(level.n)
-        _fm_on_pairs(graph, tasks, tries, seed, level.edge_weight, best, np.empty(4), scratch)
+        tasks, best = (pairs[share], spans[share], members, parts), np.empty_like(labels)
+        _grow_each(graph, tasks, tries, seed, level.edge_weight, best, fm_scratch(level.n))
 
     shares = np.array_split(np.arange(len(pairs)), min(thread_count(), len(pairs)))
     concurrently(split, shares, level.matrix.n_entries * tries)
@@ -70,9 +65,9 @@ def refine_pairs(
         return start
     level, labels = band.partition.level, band.partition.labels.copy()
     pairs, spans, seeds = _boundaries(band.partition)
-    loads, bounds = band.partition.loads.astype(float), np.column_stack([floors, caps])
-    graph = (*level.matrix, labels, level.vertex_weight, level.vertex_weight[:0])
-    slack, typical = 1 - loads.sum() / caps.sum(), 2 * start.cut / len(seeds)
+    parts = part_totals(band.partition.loads, floors, caps)
+    graph = labelled(level, labels)
+    slack, typical = 1 - parts[:, LOAD].sum() / caps.sum(), 2 * start.cut / len(seeds)
     threads = min(thread_count(), start.k // 2)
     scratches = [
         (
@@ -85,9 +80,9 @@ def refine_pairs(
 
     def refine(task: tuple[np.ndarray, Any]) -> None:
         share, (corridor, network, queues) = task
-        work = pairs[share], bounds, spans[share], seeds, loads
+        work = pairs[share], spans[share], seeds, parts
         _flow_on_pairs(graph, work, band.fixed, slack, entries / len(seeds), corridor, network)
-        _fm_on_pairs(graph, work, 0, 0, typical, labels[:0], np.empty(4), queues)
+        fm_on_pairs(graph, work, 0.0, seeds[:0], typical, queues)
 
     for matching in _matchings(pairs, start.k):
         shares = [(matching[t::threads], scratches[t]) for t in range(min(threads, len(matching)))]
@@ -118,13 +113,6 @@ def _matchings(pairs: np.ndarray, k: int) -> list[np.ndarray]:
     return np.split(np.argsort(colours, stable=True), np.cumsum(np.bincount(colours))[1:-1])
 
 
-@helper
-def _bounds_of_b(a: int, b: int, bounds: Array, loads: Array) -> Any:
-    """The least and most that b may weigh, so that both parts keep within their ``bounds``."""
-    total = loads[a] + loads[b]
-    return max(bounds[b, 0], total - bounds[a, 1]), min(bounds[b, 1], total - bounds[a, 0])
-
-
 @host_loop
 def _flow_on_pairs(
     graph: Any,
@@ -140,15 +128,16 @@ def _flow_on_pairs(
     A corridor that is too wide for the caps is narrowed (Sanders and Schulz, 2011).
     """
     labels, vertex_weight = graph[LABELS], graph[VERTEX_WEIGHTS]
-    pairs, bounds, spans, seeds, loads = tasks
+    pairs, spans, seeds, parts = tasks
     (position, rows), excess, height = corridor, network[EXCESS], network[HEIGHT]
     for row in range(pairs.shape[0]):
         a, b, start, end = pairs[row, 0], pairs[row, 1], spans[row, 0], spans[row, 1]
-        (low, high), tried = _bounds_of_b(a, b, bounds, loads), 0
+        (low, high), tried = bounds_of_b(parts, a, b), 0
+        load_a, load_b = parts[a, LOAD], parts[b, LOAD]
         for width in CORRIDOR_WIDTHS:
-            extra = (width - 1) * slack * (loads[a] + loads[b]) / 2
-            room_a = min(high - loads[b] + extra, MOST_CORRIDOR_SHARE * loads[a])
-            room_b = min(loads[b] - low + extra, MOST_CORRIDOR_SHARE * loads[b])
+            extra = (width - 1) * slack * (load_a + load_b) / 2
+            room_a = min(high - load_b + extra, MOST_CORRIDOR_SHARE * load_a)
+            room_b = min(load_b - low + extra, MOST_CORRIDOR_SHARE * load_b)
             limits = fixed, room_a, room_b, entries_per_seed * (end - start)
             n = _corridor(graph, a, b, (seeds, start, end), limits, position, rows)
             if n in (0, tried):
@@ -161,10 +150,10 @@ def _flow_on_pairs(
             for u in range(n):
                 entering = int64(height[u] == n) - int64(labels[rows[u]] == b)
                 shift += vertex_weight[rows[u]] * entering
-            if violation(loads[b] + shift, low, high) <= violation(loads[b], low, high):
+            if violation(load_b + shift, low, high) <= violation(load_b, low, high):
                 for u in range(n):
                     labels[rows[u]] = b if height[u] == n else a
-                loads[a], loads[b] = loads[a] - shift, loads[b] + shift
+                parts[a, LOAD], parts[b, LOAD] = load_a - shift, load_b + shift
                 break
 
 
@@ -183,7 +172,7 @@ def grow_corridor(
 @helper
 def _corridor(graph: Any, a: int, b: int, seeds: Any, limits: Any, seen: Array, rows: Array) -> int:
     """Grow a flow's corridor breadth first from the seeds, up to each side's room in load."""
-    indptr, indices, _, labels, vertex_weight, _ = graph
+    indptr, indices, _, labels, vertex_weight = graph[:5]
     (listed, start, end), (fixed, room_a, room_b, entries) = seeds, limits
     count, front = 0, start - end  # the seeds come first, as if they stood before the queue
     while front < count and entries > 0:
@@ -204,54 +193,46 @@ def _corridor(graph: Any, a: int, b: int, seeds: Any, limits: Any, seen: Array, 
 
 
 @host_loop
-def _fm_on_pairs(
-    graph: Any,
-    tasks: Any,
-    tries: int,
-    seed: int,
-    typical: float,
-    best_labels: Array,
-    sums: Array,
-    scratch: Any,
-) -> None:
-    """Run FM on each pair, whose span of ``listed`` has vertices on its boundary.
+def fm_on_pairs(
+    graph: Any, tasks: Any, cut: float, reserve: Array, typical: float, scratch: Any
+) -> float:
+    """Run FM on each pair, from its span of the seeds, and return what is left of ``cut``.
 
-    With ``tries``, the span has all of a instead, and b is grown from random ones of them. Then
-    ``bounds`` has a row for each pair's b, and otherwise one for each part.
+    Any of the ``reserve`` may move to bring the loads within their bounds.
     """
-    pairs, bounds, spans, listed, loads = tasks
-    labels, counters, known = graph[LABELS], scratch[COUNTERS], scratch[KNOWN_ROWS]
+    (pairs, spans, seeds, parts), spare = tasks, (reserve, int64(0), reserve.shape[0])
+    for row in range(pairs.shape[0]):
+        goal, own = (
+            (pairs[row, 0], pairs[row, 1], 0.0, False),
+            (seeds, spans[row, 0], spans[row, 1]),
+        )
+        cut = fm_passes(graph, parts, goal, cut, own, spare, typical, scratch)
+    return cut
+
+
+@host_loop
+def _grow_each(
+    graph: Any, tasks: Any, tries: int, seed: int, typical: float, best_labels: Array, scratch: Any
+) -> None:
+    """For each pair, whose span of the members is all of a, grow b from a random one of them.
+
+    b starts empty and under its floor, so FM's first moves are those of greedy graph growing.
+    """
+    (pairs, spans, members, parts), labels = tasks, graph[LABELS]
     for row in range(pairs.shape[0]):
         a, b, start, end = pairs[row, 0], pairs[row, 1], spans[row, 0], spans[row, 1]
-        total, best = loads[a] + loads[b], (np.inf, np.inf)
-        if tries > 0:
-            low, high = bounds[row, 0], bounds[row, 1]
-        else:
-            low, high = _bounds_of_b(a, b, bounds, loads)
-        for attempt in range(max(tries, 1)):
-            forget_gains(scratch)
-            sums[CUT], sums[VOLUME_A], sums[VOLUME_B], sums[LOAD_B] = 0.0, 1.0, 1.0, loads[b]
+        best = np.inf, np.inf
+        for attempt in range(tries if end > start else 0):
             for q in range(start, end):
-                if tries > 0:
-                    labels[listed[q]] = a
-                elif labels[listed[q]] == a or labels[listed[q]] == b:
-                    learn_gain(listed[q], graph, a, b, scratch)
-            if tries > 0 and end > start:
-                q = start + int64(mix(seed + 1009 * b + attempt) >> np.uint64(1)) % (end - start)
-                listed[start], listed[q] = listed[q], listed[start]
-            for _ in range(MOST_PASSES):
-                unlock(scratch)
-                seeds, reserve = (known, 0, counters[KNOWN]), (listed, start, end)
-                limits = MOVES_PAST_BEST + counters[KNOWN] // 16, np.inf, typical, 0.0
-                if fm_search(graph, (a, b, low, high), sums, seeds, reserve, limits, scratch) == 0:
-                    break
-            over = violation(sums[LOAD_B], low, high)
-            if tries > 0 and (over < best[0] or (over == best[0] and sums[CUT] < best[1])):
-                best = over, sums[CUT]
+                labels[members[q]] = a
+            q = start + int64(mix(seed + 1009 * b + attempt) >> np.uint64(1)) % (end - start)
+            members[start], members[q], parts[b, LOAD] = members[q], members[start], 0.0
+            none, spare = (members, start, start), (members, start, end)
+            cut = fm_passes(graph, parts, (a, b, 0.0, False), 0.0, none, spare, typical, scratch)
+            over = violation(parts[b, LOAD], parts[b, FLOOR], parts[b, CAP])
+            if over < best[0] or (over == best[0] and cut < best[1]):
+                best = over, cut
                 for q in range(start, end):
-                    best_labels[listed[q]] = labels[listed[q]]
-        if tries > 0:
-            for q in range(start, end):
-                labels[listed[q]] = best_labels[listed[q]]
-        else:
-            loads[a], loads[b] = total - sums[LOAD_B], sums[LOAD_B]
+                    best_labels[members[q]] = labels[members[q]]
+        for q in range(start, end):
+            labels[members[q]] = best_labels[members[q]]

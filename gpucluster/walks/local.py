@@ -22,7 +22,7 @@ from ..cuts import Cut
 from ..errors import InputError
 from ..graph import Graph, borrow_graph
 from ..graph.arrays import native
-from .patch import Source
+from ..multilevel.patch import Source
 from .search import CLUSTER, LARGE, Found, find_cluster
 
 BATCH = 64

@@ -3,21 +3,11 @@
 from typing import Any
 
 from ..backend import Array, helper, int64
-from .patch import (
-    DEGREE,
-    ENTRIES,
-    FIRST,
-    LAST,
-    LOOP,
-    MET,
-    NONE,
-    RANK,
-    RESIDUAL,
-    cost,
-    flip,
-    open_row,
-)
+from ..multilevel.fm import flip
+from ..multilevel.patch import DEGREES, ENTRIES, GAINS, MET, NONE, open_row
 
+RANK, RESIDUAL = range(2)
+"""Columns of ``amounts``: each vertex's PageRank over its degree, and what is yet to be pushed."""
 ALPHA = 0.98
 """The share of a residual that is passed on. Nearer 1 sees wider clusters, and settles later."""
 COOLING = 0.55
@@ -32,15 +22,21 @@ LAST_ROUNDS = 3
 
 @helper
 def push(
-    n_seeds: int, most_volume: float, most_entries: int, source: Any, patch: Any, opened: Array
+    n_seeds: int,
+    most_volume: float,
+    most_entries: int,
+    source: Any,
+    patch: Any,
+    amounts: Array,
+    opened: Array,
 ) -> tuple[int, bool]:
     """Push at an ever lower threshold, opening rows until either limit is reached.
 
     Returns how many vertices it listed in ``opened``, and whether it lacked entries for more.
     """
-    counts, _, marks, amounts, neighbours, strengths = patch
+    counts, first, last, neighbours, strengths, degrees, loops = patch[:7]
     for v in range(n_seeds):
-        amounts[v, RESIDUAL] = amounts[v, DEGREE]
+        amounts[v, RESIDUAL] = degrees[v]
     count, volume, cramped = 0, 0.0, False
     threshold, rounds_left = 1.0, MOST_PUSH_ROUNDS
     while rounds_left > 0:
@@ -48,10 +44,10 @@ def push(
         v = -1
         while v + 1 < counts[MET]:
             v += 1
-            degree = amounts[v, DEGREE]
+            degree = degrees[v]
             if amounts[v, RESIDUAL] <= (threshold + SMALL_RESIDUAL * amounts[v, RANK]) * degree:
                 continue
-            if marks[v, FIRST] == NONE:
+            if first[v] == NONE:
                 if v >= n_seeds and (rounds_left <= LAST_ROUNDS or degree > most_volume):
                     continue
                 if not open_row(v, source, patch):
@@ -62,20 +58,22 @@ def push(
                     rounds_left, cramped = LAST_ROUNDS, volume < most_volume
             share = amounts[v, RESIDUAL] / degree
             amounts[v, RANK] += share
-            amounts[v, RESIDUAL] = ALPHA * share * amounts[v, LOOP]
-            for q in range(marks[v, FIRST], marks[v, LAST]):
+            amounts[v, RESIDUAL] = ALPHA * share * loops[v]
+            for q in range(first[v], last[v]):
                 amounts[neighbours[q], RESIDUAL] += ALPHA * share * strengths[q]
         rounds_left -= 1
     return count, cramped
 
 
 @helper
-def sort_by_rank(first: int, last: int, amounts: Array, order: Array, keys: Array) -> None:
+def sort_by_rank(
+    first: int, last: int, degrees: Array, amounts: Array, order: Array, keys: Array
+) -> None:
     """Put part of ``order`` by falling PageRank over degree. Shell's sort needs no more room, and
     is quick here because vertices are opened nearly in that order."""
     for k in range(first, last):
         v = order[k]
-        keys[k] = amounts[v, RANK] + amounts[v, RESIDUAL] / amounts[v, DEGREE]
+        keys[k] = amounts[v, RANK] + amounts[v, RESIDUAL] / degrees[v]
     stride = last - first
     while stride > 1:
         stride = max(1, stride // 3) | 1
@@ -89,7 +87,14 @@ def sort_by_rank(first: int, last: int, amounts: Array, order: Array, keys: Arra
 
 @helper
 def sweep(
-    n_seeds: int, count: int, most_volume: float, total: float, patch: Any, order: Array, out: Array
+    n_seeds: int,
+    count: int,
+    most_volume: float,
+    total: float,
+    patch: Any,
+    graph: Any,
+    order: Array,
+    out: Array,
 ) -> int:
     """Take the seeds into the cluster, and then the rest of ``order`` for as long as it fits.
 
@@ -98,9 +103,9 @@ def sweep(
     cut = volume = 0.0
     for k in range(count):
         v = int64(order[k])
-        if k >= n_seeds and volume + patch[3][v, DEGREE] > most_volume:
+        if k >= n_seeds and volume + patch[DEGREES][v] > most_volume:
             return k
-        cut += cost(v, patch)
-        volume += flip(v, patch)
+        cut, volume = cut - patch[GAINS][v], volume + patch[DEGREES][v]
+        flip(v, graph, int64(0), int64(1), patch[GAINS])
         out[k] = max(cut, 0.0) / min(volume, total - volume)
     return count

@@ -5,15 +5,16 @@ All of that is one compiled call, so that many queries can run at once without t
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..backend import Array, helper, host_loop, int64
 from ..graph.boundary import Measures
-from .lazy_fm import BUCKETS, MOST_PASSES, around_seeds, denominator, improve
-from .patch import DEGREE, LOOP, NONE, ROW, Patch, Source, flip, meet
+from ..multilevel.fm import cut_ratio, flip, fm_scratch, part_totals
+from ..multilevel.patch import NONE, Patch, Source, meet
 from .push import push, sort_by_rank, sweep
+from .refinement import around_seeds, refine
 
 MOST_SHARE = 2 / 3
 """A cluster holds at most this share of the graph's volume. It is over a half so that the larger
@@ -105,19 +106,16 @@ def _search(
     most_volume = min(max_volume or math.inf, MOST_SHARE * total)
     for entries, enough in _looks(source, total, seeds, None if natural else most_volume):
         patch = Patch.empty(source, len(seeds), SPARE * entries)
-        room, index = len(patch.marks), patch.marks.dtype
-        order, members, log = np.empty((3, room), index)
-        heads, nodes = (
-            np.empty((2, BUCKETS + 1), np.int64),
-            np.empty((room + len(patch.neighbours), 2), index),
-        )
-        profile, limits = np.empty(room), (natural, normalized, most_volume, entries, enough, total)
-        size, cut, volume, swept = _look(
-            seeds, *limits, *source, *patch, order, profile, members, heads, nodes, log
-        )
+        room, index = len(patch.rows), patch.rows.dtype
+        lists, (labels, seen) = tuple(np.empty((3, room), index)), np.zeros((2, room), np.int8)
+        members, profile = lists[1], np.empty(room)
+        state = labels, seen, np.zeros((room, 2)), profile, part_totals([0, 0], -np.inf, np.inf)
+        limits = natural, normalized, most_volume, entries, enough, total
+        scratch = patch.gains, *fm_scratch(room, len(seeds))[1:]
+        size, cut, volume, swept = _look(seeds, *limits, source[:], patch[:], state, lists, scratch)
         if size:
             break
-    rows = np.sort(patch.marks[members[:size], ROW])
+    rows = np.sort(patch.rows[members[:size]])
     return Found(rows, Measures(float(cut), float(volume), total - volume), profile[:swept].copy())
 
 
@@ -142,47 +140,42 @@ def _looks(
 @host_loop
 def _look(
     seeds: Array, natural: bool, normalized: bool, most_volume: float, most_entries: int,
-    enough: float, total: float,
-    indptr: Array, indices: Array, weights: Array, degree: Array, loops: Array,
-    counts: Array, table: Array, marks: Array, amounts: Array, neighbours: Array, strengths: Array,
-    order: Array, profile: Array, members: Array, heads: Array, nodes: Array, log: Array,
+    enough: float, total: float, source: Any, patch: Any, state: Any, lists: Any, scratch: Any,
 ) -> tuple[int, float, float, int]:  # fmt: skip
     """The size, cut and volume of the cluster that it lists in ``members``, and the length of the
-    sweep. The size is 0 if a wider look is needed."""
-    source = indptr, indices, weights, degree, loops
-    patch = counts, table, marks, amounts, neighbours, strengths
-    n_seeds = seeds.shape[0]
+    sweep. The size is 0 if a wider look is needed. The seeds come first in the patch."""
+    (labels, seen, amounts, profile, parts), (order, members, others) = state, lists
+    _, starts, ends, neighbours, strengths, degrees, loops, gains, _, _ = patch
+    graph, n_seeds = (starts, neighbours, strengths, labels, degrees, degrees, ends), seeds.shape[0]
     for k in range(n_seeds):
         meet(seeds[k], source, patch)
-    count, cramped = push(n_seeds, REACH * most_volume, most_entries, source, patch, order)
-    sort_by_rank(n_seeds, count, amounts, order, profile)
-    swept = sweep(n_seeds, count, most_volume, total, patch, order, profile)
+    count, cramped = push(n_seeds, REACH * most_volume, most_entries, source, patch, amounts, order)
+    sort_by_rank(n_seeds, count, degrees, amounts, order, profile)
+    swept = sweep(n_seeds, count, most_volume, total, patch, graph, order, profile)
     last, valley = _lowest(n_seeds - 1, swept, profile), NONE
-    moving = _moving_share(swept, amounts, order) if natural else 1.0
+    moving = _moving_share(swept, degrees, loops, order) if natural else 1.0
     clear = CLUSTER * moving
     if natural:
-        valley = _nearest_valley(n_seeds - 1, swept, last, clear, total, amounts, order, profile)
+        valley = _nearest_valley(n_seeds - 1, swept, last, clear, total, degrees, order, profile)
     unsure = valley == NONE and cramped and profile[last] > enough * moving
     if unsure and not (natural and profile[last] > BLURRED * moving):
         return 0, 0.0, 0.0, 0
     if valley != NONE:
         last = valley
     for k in range(last + 1, swept):
-        flip(int64(order[k]), patch)
-    size, cut, volume = around_seeds(n_seeds, patch, members)
+        flip(int64(order[k]), graph, int64(0), int64(1), gains)
+    size, cut, volume = around_seeds(n_seeds, patch, labels, seen, members)
     prefix_volume = volume
     if natural:
         most_volume = min(most_volume, GROWTH * volume)
-    for _ in range(MOST_PASSES):
-        if not improve(n_seeds, most_volume, total, normalized, source, patch, heads, nodes, log):
-            break
+    refine(most_volume, total, normalized, source, patch, graph, parts, scratch)
     # The moves may have cut the seeds off from the best part, and then the prefix is better.
-    new_size, new_cut, new_volume = around_seeds(n_seeds, patch, log)
-    before = cut / denominator(volume, total, normalized)
-    if new_cut / denominator(new_volume, total, normalized) < before:
+    new_size, new_cut, new_volume = around_seeds(n_seeds, patch, labels, seen, others)
+    before = cut_ratio(cut, volume, total - volume, normalized)
+    if cut_ratio(new_cut, new_volume, total - new_volume, normalized) < before:
         size, cut, volume = new_size, new_cut, new_volume
         for k in range(size):
-            members[k] = log[k]
+            members[k] = others[k]
     # Refinement grows a set that is no cluster. One that it shrinks, and much improves, is one.
     shrunk = volume <= prefix_volume and size >= LEAST_PART * swept
     if unsure and not (shrunk and cut <= min(clear, profile[last] / RISE) * volume):
@@ -191,14 +184,14 @@ def _look(
 
 
 @helper
-def _moving_share(end: int, amounts: Array, order: Array) -> float:
+def _moving_share(end: int, degrees: Array, loops: Array, order: Array) -> float:
     """The share of the swept volume that is not self-loops. Those lower every conductance alike,
     so the thresholds are scaled by it."""
-    volume = loops = 0.0
+    volume = staying = 0.0
     for k in range(end):
-        volume += amounts[order[k], DEGREE]
-        loops += amounts[order[k], LOOP]
-    return 1 - loops / volume
+        volume += degrees[order[k]]
+        staying += loops[order[k]]
+    return 1 - staying / volume
 
 
 @helper
@@ -213,7 +206,7 @@ def _lowest(first: int, end: int, profile: Array) -> int:
 @helper
 def _nearest_valley(
     first: int, end: int, lowest: int, clear: float, total: float,
-    amounts: Array, order: Array, profile: Array,
+    degrees: Array, order: Array, profile: Array,
 ) -> int:  # fmt: skip
     """The sweep's first valley that is under ``clear`` and nearly as deep as any, or NONE.
 
@@ -222,11 +215,11 @@ def _nearest_valley(
     """
     volume = 0.0
     for k in range(lowest + 1):
-        volume += amounts[order[k], DEGREE]
+        volume += degrees[order[k]]
     deep = NEARNESS * profile[lowest] / max(volume, total - volume)
     valley, volume, is_deep = first, 0.0, False
     for k in range(end):
-        volume += amounts[order[k], DEGREE]
+        volume += degrees[order[k]]
         if k == first or (k > first and profile[k] < profile[valley]):
             valley, is_deep = k, profile[k] <= min(deep * max(volume, total - volume), clear)
         if is_deep and profile[k] >= RISE * profile[valley]:
