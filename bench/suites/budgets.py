@@ -38,7 +38,7 @@ def costs(job, graph, **options):
     from tests.emulator import device
 
     with device.installed() as emulated, contextlib.ExitStack() as stack:
-        emulated.scrambled = False
+        emulated.strict = False
         there, meter = gpucluster.as_graph(graph).on(emulated), emulated.meter
         meter.reset()
         for module, compiler in ((cpu, "_compile"), (gpu, "_program"), (device, "_built")):

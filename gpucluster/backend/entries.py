@@ -13,7 +13,7 @@ from . import cpu_entries, gpu_entries
 from .base import Array, Backend, Csr
 from .cpu_entries import LINE, NO_RATING
 from .dialect import specialize
-from .kernels import kernel
+from .kernels import kernel, unrecorded
 from .selection import CPU, backend_of
 
 __all__ = ["NO_RATING", "Marks", "RowWork", "entry_kernel", "marked_kernel", "tally_kernel"]
@@ -54,7 +54,8 @@ class RowWork:
     @cached_property
     def shares(self) -> Any:
         """How the rows are shared among threads."""
-        return (cpu_entries.Shares if self.backend is CPU else gpu_entries.Runs)(self.matrix)
+        layout = cpu_entries.Shares if self.backend is CPU else gpu_entries.Runs
+        return unrecorded(lambda: layout(self.matrix))
 
 
 def _instance(template: Body, origin: Body, leading: int, **bodies: Body) -> Callable[..., None]:

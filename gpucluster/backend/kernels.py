@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from .base import Array, Backend, Launch
+from .base import Array, Backend, Launch, T
 from .dialect import Form
 
 
@@ -61,6 +61,19 @@ def host_loop(body: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
+def _onto(tape: list[Launch] | None, function: Callable[[], T]) -> T:
+    token = _tape.set(tape)
+    try:
+        return function()
+    finally:
+        _tape.reset(token)
+
+
+def unrecorded(function: Callable[[], T]) -> T:
+    """Call a function whose launches happen now and once, even during a :func:`record`."""
+    return _onto(None, function)
+
+
 def record(backend: Backend, function: Callable[[], object]) -> Launch:
     """The kernel launches that ``function`` would make, as one cheap call.
 
@@ -68,11 +81,7 @@ def record(backend: Backend, function: Callable[[], object]) -> Launch:
     other recordings.
     """
     tape: list[Launch] = []
-    token = _tape.set(tape)
-    try:
-        function()
-    finally:
-        _tape.reset(token)
+    _onto(tape, function)
     chained = functools.cache(lambda: backend.chain(tape))
 
     def replay() -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, to_host
+from ..backend import Array
 from ..errors import ConvergenceError, InputError
 from ..graph import Graph
 from ..graph.layout import is_geometric, plain_layout
@@ -147,7 +147,7 @@ class Clusterer:
     ) -> Clustering:
         layout, backend = self._layout, self._layout.backend
         sums = totals(layout.matrix, layout.degree, labels + 1, k + 1)
-        order = np.concatenate([[0], 1 + by_volume(sums.volumes[1:], to_host(labels))])
+        order = np.concatenate([[0], 1 + by_volume(sums.volumes[1:], labels)])
         labels = backend.xp.take(backend.asarray(np.argsort(order) - 1, labels.dtype), labels + 1)
         sums = Totals(*(column[order] for column in sums))
         values = np.sort(np.concatenate([e.values for e in solved])) if solved else np.zeros(k)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..backend import to_host
+from ..backend import Array, atomic_max, backend_of, kernel, to_host
 from ..graph.layout import Layout
+from ..graph.totals import add_up
 from .crumbs import least_size
 
 
@@ -23,21 +24,28 @@ class Ranking:
         components = layout.components
         order, sizes = np.zeros(1, np.int64), np.array([layout.n])
         if components.count > 1:
-            labels = to_host(components.labels)
-            volumes = np.bincount(labels, to_host(layout.degree), components.count)
-            order = by_volume(volumes, labels)[: np.count_nonzero(volumes)]
-            order = order[np.argsort(-components.sizes[order], stable=True)]
-            sizes = components.sizes[order]
+            sizes, volumes, _ = add_up(components.labels, components.count, *[layout.degree] * 2)
+            order = by_volume(volumes, components.labels)[: np.count_nonzero(volumes)]
+            order = order[np.argsort(-sizes[order], stable=True)]
+            sizes = sizes[order].astype(np.int64)
         counts = sizes >= least_size(sizes, min_size)
         return Ranking(order[counts], sizes[counts])
 
 
-def by_volume(volumes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def by_volume(volumes: np.ndarray, labels: Array) -> np.ndarray:
     """The labels by falling volume. Volumes that differ only by rounding go by first vertex."""
-    first = np.full(len(volumes) + 1, len(labels))
-    first[labels[::-1]] = np.arange(len(labels))[::-1]
+    backend = backend_of(labels)
+    reach = backend.zeros(len(volumes), backend.xp.int64)
+    _reach_back(labels.shape[0], labels, reach)
     fraction, exponent = np.frexp(volumes)
-    return np.lexsort((first[:-1], -np.ldexp(np.round(fraction * 2**32), exponent)))
+    return np.lexsort((-to_host(reach), -np.ldexp(np.round(fraction * 2**32), exponent)))
+
+
+@kernel
+def _reach_back(i: int, labels: Array, out: Array) -> None:
+    """How far from the end each label's first vertex stands."""
+    if labels[i] >= 0 and out[labels[i]] < labels.shape[0] - i:
+        atomic_max(out, labels[i], labels.shape[0] - i)
 
 
 def group_whole(sizes: np.ndarray, k: int) -> np.ndarray:

@@ -1,20 +1,18 @@
 """k-means on a sample of an embedding's rows, and the assignment of all rows to its centres."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..backend import Array, concurrently, int64, kernel, to_host
+from ..backend import Array, int64, kernel, to_host
 from ..multilevel import Partition
 from .embedding import Embedding
+from .lloyd import Runs
 
 SAMPLE, SAMPLE_PER_CLUSTER, LARGE_SAMPLE = 2_000, 40, 20_000
 """Rows that the centres are fitted to: the fewest, so many for each cluster, and the most."""
 STARTS, BUDGET = 8, 2e8
 """Runs of k-means, or fewer if a round of each would take more multiplications than this."""
-MOST_LLOYD_ROUNDS = 30
-LEAST_LLOYD_GAIN = 1e-4
-"""Lloyd's iteration stops once a round gains less than this share of the spread."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,29 +22,20 @@ class Sample:
     weights: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
-class Centres:
-    points: np.ndarray
-    anchors: np.ndarray
-    """A distinct row near each centre. It is put in that cluster, so that none is empty."""
-    spread: float
-    """The weighted sum of squared distances to the nearest centre."""
-
-
 def kmeans(embedding: Embedding, k: int) -> Partition:
     """k clusters of the directions of the k leading eigenvectors' rows (Ng, Jordan and Weiss,
     2001), weighted by degree. It is the tightest of several runs."""
     walk, (sample, lengths) = embedding.walk, draw_sample(embedding, k)
-    sample = replace(sample, points=_directions(sample.points))
-    starts = range(min(max(int(BUDGET / (sample.points.size * k)), 1), STARTS))
-
-    def fit(start: int) -> Centres:
-        return _lloyd(sample, _first_centres(sample, k, start, walk.seed))
-
-    runs = concurrently(fit, starts, len(sample.points) * k)
-    best = min(runs, key=lambda run: round(run.spread, 6))
-    labels = best_columns(embedding, best.points, np.vecdot(best.points, best.points) / 2, lengths)
-    _pin(k, walk.backend.asarray(best.anchors), labels)
+    points = _directions(sample.points)
+    count = min(max(int(BUDGET / (points.size * k)), 1), STARTS)
+    single = embedding.vectors.dtype == walk.backend.xp.float32
+    runs = Runs(walk.device, points, sample.weights, count, single)
+    rows = runs.first_rows(k, np.random.default_rng(walk.seed % 2**64))
+    if k <= points.shape[1]:
+        rows[0] = independent_rows(points, k)
+    centres = runs.tightest(points[rows])
+    labels = best_columns(embedding, centres, np.vecdot(centres, centres) / 2, lengths)
+    _pin(k, walk.backend.asarray(sample.rows[_anchors(points, centres)]), labels)
     return Partition(walk.level, labels, k)
 
 
@@ -120,31 +109,10 @@ def _pin(label: int, anchors: Array, labels: Array) -> None:
     labels[anchors[label]] = label
 
 
-def _first_centres(sample: Sample, k: int, start: int, seed: int) -> np.ndarray:
-    if start == 0 and k <= sample.points.shape[1]:
-        return sample.points[independent_rows(sample.points, k)]
-    return sample.points[_kmeans_plus_plus(sample, k, np.random.default_rng([seed % 2**64, start]))]
-
-
-def _lloyd(sample: Sample, centres: np.ndarray) -> Centres:
-    from scipy.sparse import csc_array
-
-    points, weights, k = sample.points, sample.weights, len(centres)
-    spread, columns = np.inf, np.arange(len(points) + 1)
-    for _ in range(MOST_LLOYD_ROUNDS):
-        nearest = _nearest(points, centres)
-        held = np.bincount(nearest, weights, k)[:, None]
-        sums = csc_array((weights, nearest, columns), (k, len(points))) @ points
-        centres = np.divide(sums, held, out=centres, where=held > 0)
-        previous, spread = spread, float(1 - np.sum(sums * centres))
-        if previous - spread <= LEAST_LLOYD_GAIN * spread + 1e-12:
-            break
-    return Centres(centres, sample.rows[_anchors(points, centres)], spread)
-
-
 def _anchors(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Each cluster's most central point, or for an empty one an outlying point of another."""
-    nearest = _nearest(points, centres)
+    """A distinct point for each cluster, which is put in it so that none is empty: its most
+    central, or else an outlying point of another."""
+    nearest = np.argmax(points @ centres.T - np.vecdot(centres, centres) / 2, axis=1)
     order = np.argsort(np.round(np.sum((points - centres[nearest]) ** 2, axis=1), 9), stable=True)
     filled, first = np.unique(nearest[order], return_index=True)
     anchors = np.full(len(centres), -1)
@@ -162,20 +130,3 @@ def independent_rows(points: np.ndarray, k: int) -> list[int]:
         basis[c] /= np.linalg.norm(basis[c]) + 1e-300
         left -= (points @ basis[c]) ** 2
     return rows
-
-
-def _kmeans_plus_plus(sample: Sample, k: int, rng: np.random.Generator) -> list[int]:
-    """Greedy k-means++ (Arthur and Vassilvitskii, 2007)."""
-    distance, rows = np.full(len(sample.points), 4.0), []
-    for c in range(k):
-        odds = np.cumsum(sample.weights * distance)
-        tries = np.searchsorted(odds, odds[-1] * rng.random(2 + int(np.log(k)) if c else 1))
-        after = np.clip(2 - 2 * sample.points[tries] @ sample.points.T, 0, distance)
-        best = np.argmin(after @ sample.weights)
-        rows.append(int(tries[best]))
-        distance = after[best]
-    return rows
-
-
-def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    return np.argmax(points @ centres.T - np.vecdot(centres, centres) / 2, axis=1)

@@ -6,7 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from ..backend import CPU, Array, Backend, Csr, backend_of, kernel, report, to_host
+from ..backend import (
+    CPU,
+    Array,
+    Backend,
+    Csr,
+    Pieces,
+    backend_of,
+    kernel,
+    owner,
+    piece,
+    report,
+    to_host,
+)
 from ..graph.layout import Layout
 from ..graph.rows import induced, row_lengths, row_sums
 from ..graph.totals import Totals
@@ -65,6 +77,11 @@ class WalkLevel:
     @property
     def backend(self) -> Backend:
         return self.level.backend
+
+    @property
+    def device(self) -> Backend:
+        """Where the finest level is, even if this one is small enough for the host."""
+        return self.finer[0].device if self.finer else self.backend
 
     @cached_property
     def mean_degree(self) -> float:
@@ -171,8 +188,8 @@ def _in_fixed_point(matrix: Csr, degree: Array) -> tuple[Level, float]:
     if backend.is_constant(weights):
         weights = xp.broadcast_to(xp.ceil(weights[:1] * scale), weights.shape)
     elif float(xp.min(whole)) < LEAST_DEGREE:
-        weights = backend.empty(matrix.n_entries, xp.float64)
-        _scale_edges(matrix.n_rows, *matrix, degree, scale, weights)
+        weights, pieces = backend.empty(matrix.n_entries, xp.float64), Pieces.of(matrix.indptr)
+        _scale_edges(pieces.count, *pieces.args, *matrix, degree, scale, weights)
         weights = xp.ceil(weights)
         whole = xp.maximum(whole, row_sums(matrix._replace(weights=weights)))
     else:
@@ -182,8 +199,19 @@ def _in_fixed_point(matrix: Csr, degree: Array) -> tuple[Level, float]:
 
 @kernel
 def _scale_edges(
-    i: int, indptr: Array, indices: Array, weights: Array, degree: Array, scale: float, out: Array
+    t: int,
+    first: Array,
+    owners: Array,
+    size: int,
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    degree: Array,
+    scale: float,
+    out: Array,
 ) -> None:
-    for p in range(indptr[i], indptr[i + 1]):
+    i = owner(t, owners)
+    start, end = piece(t, first, owners, size, indptr, i)
+    for p in range(start, end):
         lighter = min(degree[i], degree[indices[p]])
         out[p] = max(weights[p] * scale, weights[p] / lighter * LEAST_DEGREE)

@@ -5,12 +5,27 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..backend import Array, backend_of, group_sums, to_host
+from ..backend import (
+    Array,
+    Marks,
+    RowWork,
+    atomic_max,
+    backend_of,
+    group_sums,
+    int64,
+    kernel,
+    tally_kernel,
+    to_host,
+)
 from ..multilevel import Partition
+from ..multilevel.level import scatter
 from .levels import WalkLevel
 
 CANCELLED = 1e-6
 """A difference under this share of its terms has lost too many digits, and is summed afresh."""
+SERIAL_PARTS, SERIAL_PARTS_PER_CLUSTER = 500, 16
+"""So many parts, and so many more for each cluster, are left to be merged one at a time. Where
+there are over twice that many, as around a hub, the others first merge at once on their device."""
 
 
 class Quotient:
@@ -26,7 +41,6 @@ class Quotient:
             for start, end in pairwise(indptr)
         ]
         self._owner = np.arange(parts.k)
-        self.first_vertices = backend.xp.take(groups[1], groups[0][:-1])
         self.sizes = walk.part_sizes(parts)
         self.volumes = to_host(group_sums(groups, walk.walk.mass))
         self.cuts = np.array([sum(row.values(), 0.0) for row in self._ties])
@@ -81,6 +95,16 @@ def merged(walk: WalkLevel, parts: Partition, k: int, *, smallest_first: bool) -
     Either the part of least volume goes where that leaves the modularity highest, or the part of
     highest conductance goes where it has most weight to.
     """
+    xp, few = walk.backend.xp, _serial_parts(k)
+    while parts.k > 2 * few:
+        rank = xp.astype(parts.loads, xp.float64)
+        if not smallest_first:
+            cuts = walk.level.sum_by_label(parts.leaving, parts.labels, parts.k)
+            rank = -xp.astype(cuts, xp.float64) / rank
+        hosts = _hosts(parts, xp.argsort(rank, stable=True)[-few:], float(smallest_first))
+        before, parts = parts.k, Partition(parts.level, hosts, parts.k).compact()
+        if parts.k > before / 2:
+            break
     sets = Quotient(walk, parts)
 
     def entry(a: int) -> tuple[float, int]:
@@ -103,16 +127,60 @@ def connected_clusters(walk: WalkLevel, parts: Partition) -> Partition:
     pieces = parts.connected()
     if pieces.k == parts.k:
         return parts
-    sets = Quotient(walk, pieces)
+    backend, few = walk.backend, _serial_parts(parts.k)
+    xp, sizes = backend.xp, walk.level.sum_by_label(walk.sizes, pieces.labels, pieces.k)
+    clusters = backend.empty(pieces.k, parts.labels.dtype)
+    scatter(walk.n, pieces.labels, parts.labels, clusters)
+    largest = backend.zeros(parts.k, xp.int64)
+    _largest_pieces(pieces.k, clusters, sizes, largest)
+    if pieces.k > 2 * few:
+        staying = xp.concat([largest % pieces.k, xp.argsort(sizes, stable=True)[-few:]])
+        fewer = Partition(parts.level, xp.take(clusters, _hosts(pieces, staying, 0.0)), parts.k)
+        if 2 * fewer.connected().k <= pieces.k:
+            return connected_clusters(walk, fewer)
+    sets, cluster, largest = Quotient(walk, pieces), to_host(clusters), to_host(largest) % pieces.k
     order = np.argsort(sets.sizes, stable=True)
-    cluster = to_host(walk.backend.xp.take(parts.labels, sets.first_vertices))
-    largest = np.empty(parts.k, np.int64)
-    largest[cluster[order]] = order
     for piece in order[largest[cluster[order]] != order].tolist():
         sets.absorb(piece)
     return Partition(
         parts.level, relabelled(pieces.labels, cluster[sets.alive][sets.table]), parts.k
     )
+
+
+@kernel
+def _largest_pieces(p: int, clusters: Array, sizes: Array, out: Array) -> None:
+    """Each cluster's largest piece, as the remainder of ``out`` by the number of pieces."""
+    atomic_max(out, clusters[p], sizes[p] * sizes.shape[0] + p)
+
+
+def _serial_parts(k: int) -> int:
+    return SERIAL_PARTS + SERIAL_PARTS_PER_CLUSTER * k
+
+
+def _hosts(parts: Partition, staying: Array, resolution: float) -> Array:
+    """Each vertex's part, once all have merged that :meth:`Quotient.absorb` would merge into one
+    of those listed as ``staying``."""
+    level, k, labels = parts.level, parts.k, parts.labels
+    backend, price = level.backend, resolution / level.total_weight
+    work = RowWork(backend.contract(level.matrix, labels, backend.group(labels, k)))
+    moving, hosts = Marks.all(backend, k), backend.arange(k, labels.dtype)
+    scatter(staying.shape[0], staying, backend.zeros(staying.shape, backend.xp.uint8), moving[0])
+    _join(work, moving, backend.arange(k, labels.dtype), parts.loads, price, moving[0], hosts)
+    return backend.xp.take(hosts, labels)
+
+
+def _rate_host(
+    a: int, b: int, weight: int, volumes: Array, price: float, moving: Array, hosts: Array
+) -> int:
+    return weight - int64(price * volumes[a] * volumes[b])
+
+
+@tally_kernel(_rate_host)
+def _join(
+    a: int, b: int, rating: int, own: int, volumes: Array, price: float, moving: Array, hosts: Array
+) -> None:
+    if b >= 0 and moving[b] == 0:
+        hosts[a] = b
 
 
 def relabelled(labels: Array, table: np.ndarray) -> Array:

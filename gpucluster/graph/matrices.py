@@ -7,7 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..backend import Array, Backend, Csr, backend_of, int64, kernel, mix, read_ahead
+from ..backend import (
+    Array,
+    Backend,
+    Csr,
+    Pieces,
+    backend_of,
+    int64,
+    kernel,
+    mix,
+    owner,
+    piece,
+    read_ahead,
+)
 from ..errors import InputError
 from .arrays import as_array, beside
 from .cleaning import assemble, edge_name, finish, no_edges
@@ -34,18 +46,22 @@ class _RowCheck(NamedTuple):
 
 @kernel
 def _check_row(
-    i: int, indptr: Array, indices: Array, bits: Array, flaws: Array, hashes: Array
+    t: int,
+    first: Array,
+    owners: Array,
+    size: int,
+    indptr: Array,
+    indices: Array,
+    bits: Array,
+    flaws: Array,
+    hashes: Array,
 ) -> None:
-    n = np.int64(flaws.shape[0])
-    start = np.int64(indptr[i])
-    end = np.int64(indptr[i + 1])
+    i, n = owner(t, owners), int64(indptr.shape[0]) - 1
+    start, end = piece(t, first, owners, size, indptr, i)
     flaw = np.int64(0)
-    if start < 0 or start > end or end > np.int64(indices.shape[0]):
-        flaw = np.int64(CORRUPT)
-        end = start
     skew = np.uint64(0)
     total = np.uint64(0)
-    previous = int64(-1)
+    previous = int64(indices[start - 1]) if start > indptr[i] else int64(-1)
     read_ahead(indices, bits, start)
     for p in range(start, end):
         j = int64(indices[p])
@@ -57,30 +73,41 @@ def _check_row(
         h = mix(pair * np.uint64(0xD1342543DE82EF95) + bits[p])
         total += h
         skew += h * np.uint64(np.int64(j > i) - np.int64(j < i))
-    flaws[i] = flaw
-    hashes[0, i] = total
-    hashes[1, i] = skew
+    flaws[t] = flaw
+    hashes[0, t] = total
+    hashes[1, t] = skew
 
 
 def _check_rows(rows: Csr) -> _RowCheck:
     """Check the structure, and hash each triangle, which tests symmetry without a transpose."""
     backend = backend_of(rows.indptr)
-    xp, n = backend.xp, rows.n_rows
-    flaws, hashes = backend.empty(n, xp.int8), backend.empty((2, n), xp.uint64)
-    _check_row(n, rows.indptr, rows.indices, backend.view(rows.weights, xp.uint64), flaws, hashes)
+    xp, indptr = backend.xp, rows.indptr
+    if int(indptr[0]) != 0 or int(indptr[-1]) > rows.n_entries or xp.any(indptr[1:] < indptr[:-1]):
+        return _RowCheck(CORRUPT, 0, 0)
+    pieces, bits = Pieces.of(indptr), backend.view(rows.weights, xp.uint64)
+    flaws, hashes = (
+        backend.empty(pieces.count, xp.int8),
+        backend.empty((2, pieces.count), xp.uint64),
+    )
+    _check_row(pieces.count, *pieces.args, indptr, rows.indices, bits, flaws, hashes)
     return _RowCheck(int(xp.max(flaws)), *backend.to_host(xp.sum(hashes, axis=1)).tolist())
 
 
 @kernel
-def _number_entries(i: int, indptr: Array, out: Array) -> None:
-    for p in range(indptr[i], indptr[i + 1]):
+def _number_entries(
+    t: int, first: Array, owners: Array, size: int, indptr: Array, out: Array
+) -> None:
+    i = owner(t, owners)
+    start, end = piece(t, first, owners, size, indptr, i)
+    for p in range(start, end):
         out[p] = i
 
 
 def entry_rows(indptr: Array, n_entries: int) -> Array:
     """The row of each entry."""
     out = backend_of(indptr).empty(n_entries, indptr.dtype)
-    _number_entries(indptr.shape[0] - 1, indptr, out)
+    pieces = Pieces.of(indptr)
+    _number_entries(pieces.count, *pieces.args, indptr, out)
     return out
 
 

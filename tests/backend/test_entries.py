@@ -14,6 +14,7 @@ from gpucluster.backend import (
     entry_kernel,
     int64,
     marked_kernel,
+    record,
     tally_kernel,
 )
 from gpucluster.backend.session import session
@@ -110,3 +111,12 @@ def test_threads_share_a_tally():
         heaviest(work, marks, labels, 1, out)
     assert work.shares.count == 3
     assert np.array_equal(out, expected_tally(matrix, labels, marked, 1))
+
+
+def test_a_recording_does_not_lay_out_the_rows(emulated):
+    work = RowWork(rows_of(hubs(70, 0), emulated))
+    out = emulated.zeros(70, emulated.xp.int64)
+    replay = record(emulated, lambda: weight_upward(work, work.everywhere, out, 1))
+    emulated.meter.reset()
+    replay()
+    assert emulated.meter.kernels == {"weight_upward": 1}

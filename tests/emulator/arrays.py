@@ -29,17 +29,28 @@ BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 class Stopwatch(contextlib.ContextDecorator):
     """Adds up the processor time inside ``with`` or a decorated function. They may be nested."""
 
-    seconds, _depth = 0.0, 0
+    seconds, uses, _depth = 0.0, 0, 0
 
     def __enter__(self):
         self._depth += 1
         if self._depth == 1:
+            self.uses += 1
             self.seconds -= time.thread_time()
 
     def __exit__(self, *_):
         if self._depth == 1:
             self.seconds += time.thread_time()
         self._depth -= 1
+
+
+@functools.cache
+def _seconds_to_read_the_clock():
+    """What one use of a stopwatch adds to the time outside it."""
+    watch, started = Stopwatch(), time.thread_time()
+    for _ in range(10_000):
+        with watch:
+            pass
+    return (time.thread_time() - started - watch.seconds) / watch.uses
 
 
 class Meter:
@@ -67,7 +78,8 @@ class Meter:
     @property
     def host_seconds(self):
         """This thread's processor time outside the device's kernels and array operations."""
-        return time.thread_time() - self._started - self.on_device.seconds
+        outside = time.thread_time() - self._started - self.on_device.seconds
+        return outside - self.on_device.uses * _seconds_to_read_the_clock()
 
     @property
     def calls(self):

@@ -30,13 +30,13 @@ class Outcome(ctypes.Structure):
     _fields_ = tuple((f, ctypes.c_longlong) for f in ("faulty", "index", "size", "longest_loop"))
 
 
-def build(program: cuda.Program):
-    """The program as ``launch(blocks, threads, scrambled, packed arguments)``, on this machine."""
+def build(program: cuda.Program, strict: bool):
+    """The program as ``launch(blocks, threads, packed arguments)``, a function of this machine."""
     counting = re.sub(r"(?m)^ *(for|while) \(.*\{$", r"\g<0> iterations++;", program.source)
-    entry = f"LAUNCHER({program.entry})"
+    parts = f"#define STRICT {strict:d}", PRELUDE, counting, f"LAUNCHER({program.entry})"
     # PyDLL keeps the GIL, because the thread numbers are global variables.
-    launch = ctypes.PyDLL(str(_shared_library("\n".join([PRELUDE, counting, entry])))).launch
-    launch.argtypes = (ctypes.c_uint, ctypes.c_uint, ctypes.c_bool, ctypes.c_char_p)
+    launch = ctypes.PyDLL(str(_shared_library("\n".join(parts)))).launch
+    launch.argtypes = (ctypes.c_uint, ctypes.c_uint, ctypes.c_char_p)
     launch.restype = ctypes.POINTER(Outcome)
     return launch
 

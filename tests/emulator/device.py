@@ -23,8 +23,9 @@ class EmulatedGpu(Gpu):
     meter = METER
     memory = 80 * 2**30
     """The free bytes that it reports."""
-    scrambled = True
-    """Whether threads run in no simple order. Otherwise they run faster, and count the same."""
+    strict = True
+    """Whether kernels check indices, flush denormals and scramble their threads. Without that they
+    run several times faster, for counting."""
 
     def run_out_of_memory(self, after=0):
         """Raise the error of CuPy's pool from every allocation but the next ``after``."""
@@ -74,22 +75,22 @@ class EmulatedGpu(Gpu):
             return values, values.ctypes.data
 
     def launcher(self, program):
-        return functools.partial(_run, program.origin, _built(program), self.scrambled)
+        return _built(program, self.strict)
 
 
 @functools.cache
-def _built(program):
+def _built(program, strict):
     SOURCES[program.source] = program.origin
-    return compilers.build(program)
+    return functools.partial(_run, program.origin, compilers.build(program, strict))
 
 
-def _run(origin, launch, scrambled, blocks, packed, _kept_alive):
+def _run(origin, launch, blocks, packed, _kept_alive):
     if blocks < 1:
         raise ValueError("CUDA refuses a launch of no blocks")
     with METER.on_device:
         name = origin.rpartition(".")[2]
         METER.kernels[name] += 1
-        outcome = Outcome.from_buffer_copy(launch(blocks, CUDA_BLOCK, scrambled, packed).contents)
+        outcome = Outcome.from_buffer_copy(launch(blocks, CUDA_BLOCK, packed).contents)
         METER.longest_loops[name] = max(METER.longest_loops[name], outcome.longest_loop)
     if outcome.faulty:
         raise IndexError(f"{origin} used index {outcome.index} on an axis of size {outcome.size}")

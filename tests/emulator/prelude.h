@@ -40,7 +40,6 @@ inline long long checked(long long index, long long size) {
   if ((unsigned long long)index >= (unsigned long long)size) fail(index, size);
   return index;
 }
-#define CHECKED checked
 
 // CuPy compiles with -ftz, so a card reads a denormal float32 as 0.
 template <class T> T& flushed(T& x) { return x; }
@@ -48,22 +47,25 @@ inline float& flushed(float& x) {
   if (x != 0 && __builtin_fabsf(x) < __FLT_MIN__) x *= 0;
   return x;
 }
-#define FLUSHED flushed
 
-// Runs the threads. In a scrambled order, a kernel which relies on their order goes wrong.
-// Its own copy of the arguments stays in registers, so an idle thread costs a nanosecond.
+#if STRICT
+#define CHECKED checked
+#define FLUSHED flushed
+#endif
+
+// Strictly, threads run in a scrambled order, so that a kernel which relies on their order goes wrong.
+// The copy of the arguments stays in registers, so that an idle thread costs a nanosecond.
 template <class Arguments, void entry(Arguments)>
 __attribute__((noinline, flatten)) void run_threads(
-    unsigned blocks, unsigned threads, bool scrambled, const Arguments* packed) {
+    unsigned blocks, unsigned threads, const Arguments* packed) {
   const Arguments arguments = *packed;
-  const unsigned step = scrambled ? -77 : 1;
   long long longest = 0;
   blockDim.x = threads;
   for (unsigned long long b = 0; b < blocks; b++) {
-    blockIdx.x = scrambled ? blocks - 1 - b * 4294967291ULL % blocks : b;  // a prime: each comes once
-    unsigned thread = scrambled ? threads - 1 + 29 * b : 0;
-    for (unsigned t = 0; t < threads; t++, thread += step) {
-      threadIdx.x = thread & (threads - 1);  // their count is a power of 2
+    // The factor is prime and the threads are a power of 2, so each comes once.
+    blockIdx.x = STRICT ? blocks - 1 - b * 4294967291ULL % blocks : b;
+    for (unsigned t = 0; t < threads; t++) {
+      threadIdx.x = STRICT ? (threads - 1 - 77 * t + 29 * b) & (threads - 1) : t;
       iterations = 0;
       entry(arguments);
       longest = max(longest, iterations);
@@ -72,10 +74,10 @@ __attribute__((noinline, flatten)) void run_threads(
   outcome.longest_loop = longest;
 }
 
-#define LAUNCHER(entry)                                                         \
-  extern "C" __attribute__((visibility("default"))) void* launch(               \
-      unsigned blocks, unsigned threads, bool scrambled, Arguments* packed) {   \
-    outcome = {};                                                               \
-    if (!setjmp(on_fault)) run_threads<Arguments, entry>(blocks, threads, scrambled, packed); \
-    return &outcome;                                                            \
+#define LAUNCHER(entry)                                                            \
+  extern "C" __attribute__((visibility("default"))) void* launch(                  \
+      unsigned blocks, unsigned threads, Arguments* packed) {                      \
+    outcome = {};                                                                  \
+    if (!setjmp(on_fault)) run_threads<Arguments, entry>(blocks, threads, packed); \
+    return &outcome;                                                               \
   }
