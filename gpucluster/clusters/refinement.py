@@ -26,6 +26,9 @@ MOST_FM_CUT, SHORT_ROWS = 0.2, 40
 """FM serves up to this share of cut weight and this mean row length. A search costs its square."""
 BAND_WIDTH, LEAST_BAND = 8, 200_000
 """FM's band has about so many vertices for each cut edge, and at least so many entries."""
+MOST_WHOLE_BAND = 4_000_000
+"""FM skips a level of more entries if its cut edges have more ends than it has vertices. The band
+would be the whole level."""
 CELLS = 16
 """A V-cycle contracts a graph to no fewer than this many vertices for each cluster."""
 
@@ -68,10 +71,14 @@ def refine(start: Partition, seed: int) -> Partition:
     """Moves that also get past a loss: simulated annealing, and then FM on thin boundaries."""
     report("Refining")
     found = _propagate(start, seed, resolution(start), HOT_ROUNDS)
-    level, row = start.level, start.level.matrix.n_entries / start.level.n
+    level, entries = start.level, start.level.matrix.n_entries
+    row = entries / level.n
     if 2 * start.cut >= MOST_FM_CUT * level.total_weight or row > SHORT_ROWS:
         return found
-    band = max(BAND_WIDTH * row * start.cut / level.edge_weight, LEAST_BAND)
+    cut_edges = start.cut / level.edge_weight
+    if 2 * cut_edges > level.n and entries > MOST_WHOLE_BAND:
+        return found
+    band = max(BAND_WIDTH * row * cut_edges, LEAST_BAND)
     congestion, floors = resolution(start) / level.total_weight, LEAST_KEPT * to_host(start.loads)
     return localized_fm(found, congestion, floors, band, seed)
 
