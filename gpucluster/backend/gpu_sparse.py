@@ -67,7 +67,7 @@ def contract(backend: Backend, matrix: Csr, labels: Array, groups: tuple[Array, 
     keys = xp.take(keys, order)
     new = backend.empty(count + 1, xp.bool)
     _starts_run(count + 1, keys, new)
-    starts = xp.nonzero(new)[0]
+    starts = xp.astype(xp.nonzero(new)[0], index)
     sums = group_sums((starts, order), matrix.weights)
     rows, columns, met = (backend.empty(sums.shape, kind) for kind in (index, index, xp.int64))
     _describe_pair(sums.shape[0], starts, keys, order, n, rows, columns, met)

@@ -89,7 +89,7 @@ def _by_layers(matrix: Csr) -> Array:
     xp, done = backend.xp, 0
     arrivals = backend.empty(n, xp.int64)
     _schedule(n, arrivals)
-    while bool(xp.any(arrivals <= -(done + 1) * LAYER)):
+    while not xp.all(arrivals > -(done + 1) * LAYER):
         for layer in range(done, done + DOUBLING):
             _expand(pieces.count, *pieces.args, *matrix[:2], layer, arrivals)
         done += DOUBLING

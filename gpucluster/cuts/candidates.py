@@ -99,7 +99,7 @@ def _mix_columns(i: int, vectors: Array, mixture: Array, out: Array) -> None:
 def _rough_sweep(level: Level, scores: Array, cap: float) -> Partition:
     """The best of some evenly spaced thresholds, which is all that Cheeger's proof asks for."""
     backend, xp = level.backend, level.backend.xp
-    scores -= xp.min(scores)
+    scores -= float(xp.min(scores))
     scores *= (THRESHOLDS - 0.5) / (float(xp.max(scores)) + 1e-30)
     bins, changes = xp.astype(scores, xp.uint8), backend.zeros(level.n, xp.int64)
     _change_past_bin(level.work, level.work.everywhere, changes, bins)

@@ -70,7 +70,9 @@ def separated_aggregates(hierarchy: Hierarchy) -> Array | None:
     budget = SEPARATED_ENTRIES * finest.total_mass / finest.matrix.n_entries
     for step in reversed(hierarchy.levels):
         if isinstance(step, Aggregation):
-            mask |= _best_separated(step.coarse, min(budget, LARGEST_SHARE * finest.total_mass))
+            mask = mask | _best_separated(
+                step.coarse, min(budget, LARGEST_SHARE * finest.total_mass)
+            )
         mask = xp.take(mask, _parents(step))
     return mask if bool(xp.any(mask)) else None
 

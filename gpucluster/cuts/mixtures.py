@@ -38,8 +38,8 @@ def _sample(layout: Layout, vectors: Array) -> tuple[np.ndarray, np.ndarray, flo
     draws = np.random.default_rng(0).integers(2**62, size=(2, count))
     rows = xp.take(layout.position, backend.asarray(draws[0] % layout.n))
     starts = xp.take(indptr, rows)
-    lengths = xp.astype(xp.take(indptr, rows + 1) - starts, xp.int64)
-    entries = starts + backend.asarray(draws[1]) % lengths
+    lengths = to_host(xp.take(indptr, rows + 1) - starts)
+    entries = starts + backend.asarray(draws[1] % lengths, starts.dtype)
     here, there = (
         to_host(xp.take(vectors, at, axis=0)).T for at in (rows, xp.take(indices, entries))
     )

@@ -58,7 +58,7 @@ def sweep(layout: Layout, order: Array, allowed: Array | None = None) -> Sweep:
     xp, rank = layout.backend.xp, positions(order, layout.n)
     degree = xp.take(layout.degree, order)
     running = xp.cumulative_sum(degree)
-    middle = int(xp.count_nonzero(running[:-1] <= running[-1] / 2))
+    middle = int(xp.count_nonzero(running[:-1] <= float(running[-1]) / 2))
     volume = xp.concat([running[:middle], _suffix_sums(degree, middle)])  # of the smaller side
 
     def conductances(cap: float) -> Array:

@@ -30,8 +30,9 @@ def measure(matrix: Csr, degree: Array, side: Array) -> Measures:
     """A cut's measures from its own edges and vertices, so that no sum cancels."""
     xp = backend_of(side).xp
     inside = degree * xp.astype(side, xp.float64)
-    sums = xp.sum(leaving_weights(matrix, side)) / 2, xp.sum(inside), xp.sum(degree - inside)
-    return Measures(*to_host(xp.stack(sums)).tolist())
+    sums = xp.sum(leaving_weights(matrix, side)), xp.sum(inside), xp.sum(degree - inside)
+    leaving, *volumes = to_host(xp.stack(sums)).tolist()
+    return Measures(leaving / 2, *volumes)
 
 
 def crossing(graph: Graph, part: Array) -> tuple[np.ndarray, np.ndarray]:

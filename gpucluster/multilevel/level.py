@@ -73,7 +73,7 @@ class Level:
     def entries_at(self, mask: Array) -> int:
         """How many entries the rows of a mask have."""
         xp, indptr = self.backend.xp, self.matrix.indptr
-        rows = xp.nonzero(mask)[0]
+        rows = xp.astype(xp.nonzero(mask)[0], indptr.dtype)
         return int(xp.sum(xp.take(indptr, rows + 1) - xp.take(indptr, rows)))
 
     def sum_by_label(self, values: Array, labels: Array, k: int) -> Array:
@@ -88,7 +88,8 @@ class Level:
         Starting at k keeps a row from losing its column for a label under k as the diagonal.
         """
         backend = self.backend
-        offsets = backend.xp.maximum(backend.arange(k + rows.shape[0] + 1, rows.dtype) - k, 0)
+        offsets = backend.zeros(k + rows.shape[0] + 1, rows.dtype)
+        offsets[k:] = backend.arange(rows.shape[0] + 1, rows.dtype)
         return backend.contract(self.matrix, labels, (offsets, rows))
 
     def contracted(self, labels: Array, k: int) -> "Level":

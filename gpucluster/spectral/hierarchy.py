@@ -112,4 +112,4 @@ def _best_separated(problem: Problem, count: int) -> Array:
     """The vertices, at most ``count``, that have the least weight leaving them for their mass."""
     xp, leak = problem.backend.xp, problem.leak
     # The margin keeps rounding from splitting equals.
-    return leak < xp.sort(leak, stable=False)[count] * (1 - 1e-9)
+    return leak < float(xp.sort(leak, stable=False)[count]) * (1 - 1e-9)

@@ -12,7 +12,6 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 HOST_ONLY = {
-    "gpucluster.backend.cpu_sparse.gather",
     "gpucluster.graph.ids._mark",
     "gpucluster.graph.neighbours._keep_nearest",
 }
