@@ -28,8 +28,9 @@ class Pieces:
         if not self.whole:
             first = backend.offsets(xp.maximum(lengths - 1, 0) // size + 1, lengths.dtype)
             self.count = int(first[-1])
-            owners = backend.empty(self.count, lengths.dtype)
-            find_owners(self.count, first, owners)
+            owners = backend.zeros(self.count, lengths.dtype)
+            _mark_firsts(self.n_rows - 1, first, owners)
+            owners = xp.cumulative_sum(owners, dtype=lengths.dtype)
         self.args = first, owners, size
         """A kernel's leading arguments: each row's first piece, each piece's row, and the size.
         Where rows are whole, the arrays are empty."""
@@ -70,6 +71,11 @@ def piece(t: int, first: Array, owners: Array, size: int, indptr: Array, row: in
         start += (t - int64(first[owners[t]])) * size
         end = min(end, start + size)
     return start, end
+
+
+@kernel
+def _mark_firsts(i: int, first: Array, out: Array) -> None:
+    out[first[i + 1]] = 1
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backend import to_host
+from ..backend import Array, host_loop, to_host
 from ..multilevel import Partition
 from ..multilevel.band import Band
 from ..multilevel.flow import min_cut
@@ -181,4 +181,13 @@ class BandSearch:
 
     def _boundary(self, labels: np.ndarray) -> np.ndarray:
         """The vertices with a neighbour on the other side."""
-        return np.flatnonzero(Partition(self.level, labels, 2).leaving)
+        crossing = np.zeros(self.level.n, bool)
+        _mark_crossing(*self.level.matrix[:2], labels, crossing)
+        return np.flatnonzero(crossing)
+
+
+@host_loop
+def _mark_crossing(indptr: Array, indices: Array, labels: Array, out: Array) -> None:
+    for i in range(out.shape[0]):
+        for p in range(indptr[i], indptr[i + 1]):
+            out[i] |= labels[indices[p]] != labels[i]

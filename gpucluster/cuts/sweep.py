@@ -137,7 +137,8 @@ def _change_in_cut(
     read_ahead(indices, weights, start)
     for p in range(start, end):
         fetch_neighbour(rank, indices, p)
-        total += min(weights[p], cap) * (2 * int64(rank[indices[p]] > rank[i]) - 1)
+        other = rank[indices[p]]  # a factor of only two values would be compiled to a branch
+        total += min(weights[p], cap) * (int64(other > rank[i]) - int64(other < rank[i]))
     out[t] = total
 
 

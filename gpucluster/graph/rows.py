@@ -112,9 +112,10 @@ def _count_kept(
     out: Array,
 ) -> None:
     start, end = piece(t, first, owners, size, indptr, int64(rows[owner(t, owners)]))
-    count = 0
-    for p in range(start, end):
-        count += int64(position[indices[p]] >= 0)
+    count = end - start
+    if rows.shape[0] < position.shape[0]:
+        for p in range(start, end):
+            count -= int64(position[indices[p]] < 0)
     out[t] = count
 
 

@@ -59,9 +59,9 @@ def fm_scratch(n: int, fixed: int = 0) -> tuple[np.ndarray, ...]:
     and the two links of the bucket lists.
     """
     after, before = (np.arange(n + 2 * BUCKETS) for _ in range(2))
-    (epoch, lock), lists = np.zeros((2, n), np.int64), np.empty((3, n), np.int64)
+    (epoch, lock), lists = np.zeros((2, n), np.int64), np.empty((3, n + 1), np.int64)
     lock[:fixed] = FIXED
-    return np.empty(n), np.zeros(5, np.int64), epoch, lock, *lists, after, before
+    return np.zeros(n), np.zeros(5, np.int64), epoch, lock, *lists, after, before
 
 
 @helper
@@ -96,11 +96,11 @@ def learn_gain(i: int, graph: Any, a: int, b: int, scratch: Any) -> None:
 def flip(i: int, graph: Any, a: int, b: int, gain: Array) -> None:
     """Move vertex i to the other of the two parts, and update the gains."""
     indptr, indices, weights, labels = graph[:4]
-    labels[i], gain[i] = a + b - labels[i], -gain[i]
+    left, entered = int64(labels[i]), a + b - labels[i]
+    labels[i], gain[i] = entered, -gain[i]
     for p in range(indptr[i], graph[ROW_ENDS][i]):
         j = int64(indices[p])
-        if labels[j] == a or labels[j] == b:
-            gain[j] += 2 * weights[p] * (1 - 2 * int64(labels[j] == labels[i]))
+        gain[j] += 2 * weights[p] * (int64(labels[j] == left) - int64(labels[j] == entered))
 
 
 @helper
@@ -187,7 +187,7 @@ def fm_search(
         lazy: None, or the source and the patch that ``graph`` is a view of. A row is then read only
             when its vertex moves, so that a search reads no hub's row and can leave the patch.
     """
-    indptr, indices, weights, labels, vertex_weight, volume, ends = graph
+    indptr, indices, _, labels, vertex_weight, volume, ends = graph
     gain, counters, _, lock, _, queued, moved, after, before = scratch
     (a, b, congestion, normalized), (patience, deepest, typical) = goal, limits
     (seed_rows, seeds_start, seeds_end), (reserve_rows, spare, reserve_end) = seeds, reserve
@@ -234,19 +234,16 @@ def fm_search(
         cut, load_b = cut - gain[i], load_b + sign * vertex_weight[i]
         volume_a, volume_b = volume_a - change, volume_b + change
         doubt += MOVE_ERROR * sign * change
-        labels[i], gain[i], moved[n_moved] = a + b - labels[i], -gain[i], i
-        n_moved += 1
+        flip(i, graph, a, b, gain)
+        moved[n_moved], n_moved = i, n_moved + 1
         for p in range(indptr[i], ends[i]):
             j = int64(indices[p])
-            side = int64(labels[j] == b)
-            if side or labels[j] == a:
-                gain[j] += 2 * weights[p] * (sign * (1 - 2 * side))
-                if lock[j] < counters[PASS]:
-                    learn_gain(j, graph, a, b, scratch)
-                    if after[j] == j:
-                        queued[n_queued] = j
-                        n_queued += 1
-                    _enqueue(j, side, _key(j, gain, volume, scale), after, before, counters)
+            if ((labels[j] == a) | (labels[j] == b)) & (lock[j] < counters[PASS]):
+                learn_gain(j, graph, a, b, scratch)
+                queued[n_queued] = j
+                n_queued += int64(after[j] == j)
+                side = int64(labels[j] == b)
+                _enqueue(j, side, _key(j, gain, volume, scale), after, before, counters)
         if cost[0] < best[0] or (cost[0] == best[0] and cost[1] < best[1]):
             best, best_cut, kept = cost, cut, n_moved
             parts[a, LOAD], parts[b, LOAD] = both - load_b, load_b
