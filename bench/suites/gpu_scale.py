@@ -20,6 +20,8 @@ __all__ = ["PEERS", "run"]
 
 BLOCKS, EDGES_A_VERTEX, INSIDE = 10, 10, 8
 """Of a vertex's edges, INSIDE stay in its block, and the others go anywhere."""
+SMALL, FIRST = 2_000_000, 100_000_000
+"""The edges of the graph that compiles the kernels and serves a quick run, and of the first row."""
 JOBS = {
     "Sweep cut": lambda graph: gpucluster.spectral_cut(graph, refine=False, backend="cupy"),
     "Refined cut": lambda graph: gpucluster.spectral_cut(graph, backend="cupy"),
@@ -64,10 +66,10 @@ def run(quick):
         return
     gpu = selection.usable_gpu()
     for job in JOBS.values():  # compile
-        job(planted(gpu, 2_000_000))
+        job(planted(gpu, SMALL))
     yield f"{card}."
     for step in range(1) if quick else itertools.count():
-        edges = int((3e6 if quick else 1e8) * 1.5**step)
+        edges = int((SMALL if quick else FIRST) * 1.5**step)
         graph, built = measured(lambda: planted(gpu, edges))
         if graph is None:
             return

@@ -7,7 +7,7 @@ from numbers import Real
 
 import numpy as np
 
-from ..backend import Array, to_host
+from ..backend import Array, backend_of, to_host
 from ..errors import InputError
 from ..graph import Graph
 from ..graph.layout import Layout
@@ -31,7 +31,7 @@ class Balance:
         object.__setattr__(self, "share", float(self.share))
         if self.by_vertices and 2 * self._vertices_needed > (n := self.graph.n_vertices):
             raise self._refusal(f"{n:,} vertices do not split evenly", n // 2 / n)
-        if self.share and (heaviest := float(self.load.max())) > self.cap:
+        if self.share and (heaviest := float(self.graph.home.xp.max(self._load))) > self.cap:
             name = self.graph.naming.of(self.load.argmax(keepdims=True)).tolist()[0]
             rest = 1 - heaviest / self.graph.volume
             raise self._refusal(f"vertex {name!r} alone has more than a side may hold", rest)
@@ -41,14 +41,19 @@ class Balance:
         return self.share > 0 and self.measure == "vertices"
 
     @cached_property
-    def load(self) -> np.ndarray:
+    def _load(self) -> Array:
         """What each vertex counts for. An isolated one fits on either side, and counts 0."""
-        degree = to_host(self.graph.degree)
-        return (degree > 0).astype(np.float64) if self.by_vertices else degree
+        xp, degree = self.graph.home.xp, self.graph.degree
+        return xp.astype(degree > 0, xp.float64) if self.by_vertices else degree
+
+    @cached_property
+    def load(self) -> np.ndarray:
+        """The same on the host, for disconnected graphs and last resorts."""
+        return to_host(self._load)
 
     @cached_property
     def total(self) -> float:
-        return float(self.load.sum())
+        return float(self.graph.home.xp.sum(self._load))
 
     @property
     def _vertices_needed(self) -> int:
@@ -77,8 +82,11 @@ class Balance:
         heavier = xp.maximum(xp.maximum(held, self.own_load(layout) - held), self.cap)
         return heavier == xp.min(heavier)
 
-    def holds(self, side: np.ndarray) -> bool:
-        return not self.share or max(self.load @ side, self.load @ ~side) <= self.cap
+    def holds(self, side: Array) -> bool:
+        """Whether a mask on any backend meets the share."""
+        home, xp = self.graph.home, self.graph.home.xp
+        held = self._load * xp.astype(home.adopt(side, backend_of(side)), xp.float64)
+        return max(float(xp.sum(held)), float(xp.sum(self._load - held))) <= self.cap
 
     def require(self, side: np.ndarray, *, refined: bool) -> None:
         """Refuse the most even side that was found, if it is not even enough."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import CPU, Array, Csr, Progress, report, to_host
+from ..backend import CPU, Array, Progress, report, to_host
 from ..errors import ConvergenceError
 from ..graph import Graph, borrow_graph
 from ..graph.boundary import measure
@@ -139,7 +139,7 @@ class _Cutting:
 
     def holds(self, side: Array) -> bool:
         """Whether a side meets ``min_share``."""
-        return not self.balance.share or self.balance.holds(self.on_host(side))
+        return not self.balance.share or self.balance.holds(self.whole.restore(side))
 
     def refiner(self, layout: Layout) -> CutRefiner:
         """A refiner for the graph or one of its components, with the weights in fixed point."""
@@ -173,15 +173,14 @@ class _Cutting:
 
         swept = lifted(best.side)
         if not refine:
-            if balance.share:
+            if not self.holds(swept):
                 balance.require(self.on_host(swept), refined=False)
             return self.result(swept, **evidence)
         report("Refining")
         if self.whole.n <= EXACT:
             return self.improved(swept, **evidence)
         if layout.matrix.n_entries == 2 * (layout.n - 1) and not balance.share:
-            rows = Csr(*(CPU.adopt(array, layout.backend) for array in layout.matrix))
-            found = layout.backend.asarray(best_subtree(rows, to_host(layout.degree)))
+            found = best_subtree(layout.matrix, layout.degree)
         else:
             refiner = self.refiner(layout)
             starts = starting_cuts(refiner, layout, solution, best.side)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..backend import CPU, Array, Csr, host_loop, prefetch
-from ..graph.rows import LOOKAHEAD
+from ..backend import CPU, Array, Csr, backend_of, host_loop, prefetch, to_host
+from ..graph.rows import LOOKAHEAD, induced, row_lengths, row_sums
+from ..multilevel.level import scatter
 
 EXACT = 16
 """Graphs with up to this many vertices are solved exactly. Each one more doubles the time."""
@@ -35,11 +36,30 @@ def _subset_sums(values: np.ndarray) -> np.ndarray:
     return sums
 
 
-def best_subtree(tree: Csr, degree: np.ndarray) -> np.ndarray:
+def best_subtree(tree: Csr, degree: Array) -> Array:
     """A side of a tree's best cut.
 
-    Some best cut of any graph leaves both sides connected, so a tree's is of one edge.
+    Some best cut of any graph leaves both sides connected, so a tree's is of one edge. That of a
+    leaf without a loop has the highest conductance there is. So where most vertices are such
+    leaves, they join their neighbours on the device, and the host searches only the rest.
     """
+    backend = backend_of(degree)
+    xp, n, leaf = backend.xp, tree.n_rows, row_lengths(tree) == 1
+    if 2 * int(xp.count_nonzero(leaf)) <= n:
+        return backend.asarray(_search_on_host(tree, degree))
+    leaf = leaf & (degree == row_sums(tree))
+    rows = xp.astype(xp.nonzero(~leaf)[0], tree.indices.dtype)
+    if rows.shape[0] < 2:
+        return backend.arange(n, rows.dtype) == 0
+    inner = _search_on_host(induced(tree, rows), xp.take(degree + row_sums(tree, leaf), rows))
+    side = backend.zeros(n, xp.bool)
+    scatter(rows.shape[0], rows, backend.asarray(inner), side)
+    return side | (leaf & xp.take(side, xp.take(tree.indices, tree.indptr[:-1])))
+
+
+def _search_on_host(tree: Csr, volumes: Array) -> np.ndarray:
+    """The subtree under the edge of least conductance."""
+    tree, degree = Csr(*(CPU.adopt(a, backend_of(volumes)) for a in tree)), to_host(volumes)
     n, index = tree.n_rows, tree.indices.dtype
     queue, above, entries = np.zeros((3, n), index)
     # Under the heaviest vertex, what is left of the volume by a subtree does not cancel.

@@ -4,13 +4,14 @@ import multiprocessing
 import os
 import sys
 import time
+from unittest import mock
 
 import numpy as np
 import pytest
 
 import gpucluster
 from bench import Timing, measure, peer, report, speedup
-from bench.suites import gpu_scale
+from bench.suites import gpu, gpu_scale
 
 pytestmark = [
     pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork"),
@@ -54,3 +55,17 @@ def test_the_largest_graphs_are_made_on_the_device_with_their_blocks(gpu_backend
     blocks = gpucluster.score(graph, np.arange(2000) % 10, backend=gpu_backend)
     assert graph.home is device and graph.n_edges > 18_000
     np.testing.assert_allclose(blocks.conductances, 0.9 * 0.2, atol=0.03)
+
+
+def test_the_gpu_suites_run_on_the_emulator(emulated, monkeypatch):
+    """Only CuPy's clock, memory pool, matrices and solvers are stood in for."""
+    monkeypatch.setattr("cupy.cuda.Device", mock.Mock())
+    monkeypatch.setattr("cupy.get_default_memory_pool", lambda: mock.Mock(total_bytes=lambda: 1e6))
+    monkeypatch.setattr(gpu, "to_device", lambda matrix: gpucluster.as_graph(matrix).on(emulated))
+    for solver in ("cupy_eigsh", "cupy_lobpcg"):
+        monkeypatch.setattr(gpu, solver, lambda *_: Timing(1.0))
+    monkeypatch.setattr(gpu_scale, "SMALL", 4_000)
+    rows = [*gpu.measure_graph("grid", gpucluster.generators.grid(9, 9).to_scipy(), first=False)]
+    assert [row["Job"] for row in rows if row["Time"].finished] == list(gpu.JOBS)
+    _, row = gpu_scale.run(quick=True)
+    assert all(row[job].endswith("1 MB") for job in gpu_scale.JOBS)

@@ -62,6 +62,16 @@ def test_a_tree_is_cut_as_well_as_it_can_be(backend, seed, decades):
     assert cut.conductance == pytest.approx(brute_force(matrix.toarray()), rel=1e-9, abs=0)
 
 
+@pytest.mark.parametrize(("inner", "loops"), [(1, 0), (1, 3), (4, 0), (4, 3)])
+def test_a_tree_of_mostly_leaves_is_cut_as_well_as_it_can_be(backend, inner, loops):
+    n, rng = EXACT + 1, np.random.default_rng(inner)
+    child, matrix = np.arange(1, n), np.zeros((n, n))
+    matrix[child, rng.integers(np.minimum(child, inner))] = 10 ** rng.uniform(-1, 1, n - 1)
+    matrix += matrix.T + np.diag(5.0 * (np.arange(n) >= n - loops))
+    cut = spectral_cut(gpucluster.as_graph(matrix, self_loops="keep"), backend=backend)
+    assert cut.conductance == pytest.approx(brute_force(matrix), rel=1e-9)
+
+
 def test_a_large_tree_is_cut_at_its_best_edge(backend):
     n, rng = 30_000, np.random.default_rng(0)
     child = np.arange(1, n)
