@@ -21,7 +21,7 @@ THRESHOLDS = 256
 COARSE_WITHIN = 1.5
 """A cut from a coarse level is refined only if within this factor of the best start so far."""
 SMALL_GRAPH = 300_000
-"""A graph with up to so many entries is quick enough to coarsen afresh."""
+"""A graph with up to so many entries is quick enough to get every kind of start."""
 NEAR_BOUND, WIDE_GAP = 1.4, 0.1
 """A large graph is not coarsened afresh if its best conductance is within this factor of the gap,
 or if the gap is at least this wide, since no cut can then be much better."""
@@ -72,15 +72,14 @@ def bisection(level: Level, mask: Array) -> Partition:
 def _scores(layout: Layout, solution: Solution, to_beat: float) -> Iterator[Array]:
     """Vectors to sweep besides Fiedler's.
 
-    After multigrid, they are the best mixtures within a repeated eigenvalue. Otherwise they are the
-    later eigenvectors whose gap is under ``to_beat``: by Cheeger's inequality, others offer
-    nothing.
+    After multigrid, they are the best mixtures within a repeated eigenvalue. Without it, and on any
+    small graph, they are also the later eigenvectors whose gap is under ``to_beat``: by Cheeger's
+    inequality, others offer nothing.
     """
     block = solution.block
-    if solution.hierarchy:
-        mixtures = best_mixtures(layout, block)
-    else:
-        mixtures = np.eye(len(block.values))[block.values / 2 < to_beat][1:]
+    mixtures = list(best_mixtures(layout, block)) if solution.hierarchy else []
+    if not solution.hierarchy or layout.matrix.n_entries <= SMALL_GRAPH:
+        mixtures += list(np.eye(len(block.values))[block.values / 2 < to_beat][1:])
     for mixture in mixtures:
         scores = layout.backend.empty(layout.n, layout.backend.xp.float64)
         _mix_columns(layout.n, block.vectors, layout.backend.asarray(mixture), scores)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..backend import Array, int64, kernel, to_host
+from ..backend import CPU, Array, backend_of, int64, kernel, to_host
 from ..graph import Graph
 from ..graph.layout import Layout
 from ..graph.rows import positions, row_sums
 from ..multilevel import LabelPropagation, Level, Objective, Partition, small_clusters
 from ..multilevel.level import fixed_point_level
-from ..spectral.aggregation import Aggregation
+from ..spectral.aggregation import Aggregation, aggregate
 from ..spectral.elimination import MOST_NEIGHBOURS, Elimination
 from ..spectral.hierarchy import Hierarchy
 from ..spectral.problem import Problem
@@ -23,8 +23,8 @@ RANKED, STANDS_OUT, SEPARATED_ENTRIES = 256, 0.6, 8_000
 """So many of a level's aggregates compete, if their conductance is under this share of the median.
 The best are taken until their volume is that of so many entries."""
 ALWAYS_TAKEN, FAR_OUT, HEAVY = 2, 0.25, 8
-"""So many of the best aggregates may exceed that volume, if their conductance is under this share
-of the median, or their volume is over so many times the mean."""
+"""So many more may exceed that volume, if their conductance is under this share of the median, or
+their volume is over so many times the mean."""
 LARGEST_SHARE = 0.1
 """The limit on the volume of the aggregates taken is at most this share of the graph's."""
 
@@ -65,16 +65,20 @@ def separated_aggregates(hierarchy: Hierarchy) -> Array | None:
     A tight cluster is among them even if it has lost its attached vertices to other aggregates,
     which can make its conductance a hundred times too high. None if there is no such aggregate.
     """
-    finest = hierarchy.finest
-    xp, mask = finest.backend.xp, finest.backend.zeros(hierarchy.coarsest.n, finest.backend.xp.bool)
-    budget = SEPARATED_ENTRIES * finest.total_mass / finest.matrix.n_entries
-    for step in reversed(hierarchy.levels):
+    finest, steps, problem = hierarchy.finest, [*hierarchy.levels], hierarchy.coarsest.on(CPU)
+    while problem.n > FEWEST_VERTICES:  # a large cluster is still in pieces where multigrid ends
+        steps.append(aggregate(problem, np.zeros(problem.n, bool)))
+        problem = steps[-1].coarse
+    volume = SEPARATED_ENTRIES * finest.total_mass / finest.matrix.n_entries
+    budget, mask = min(volume, LARGEST_SHARE * finest.total_mass), np.zeros(problem.n, bool)
+    for step in reversed(steps):
+        backend = step.fine.backend
+        mask = backend.adopt(mask, backend_of(mask))
         if isinstance(step, Aggregation):
-            mask = mask | _best_separated(
-                step.coarse, min(budget, LARGEST_SHARE * finest.total_mass)
-            )
-        mask = xp.take(mask, _parents(step))
-    return mask if bool(xp.any(mask)) else None
+            mask |= _best_separated(step.coarse, budget)
+        mask = backend.xp.take(mask, _parents(step))
+    mask = finest.backend.adopt(mask, backend_of(mask))
+    return mask if bool(finest.backend.xp.any(mask)) else None
 
 
 def _best_separated(coarse: Problem, budget: float) -> Array:
@@ -89,7 +93,7 @@ def _best_separated(coarse: Problem, budget: float) -> Array:
     conductance, mass = conductance[order], mass[order]
     taken = (mass <= budget) & (np.cumsum(mass * (mass <= budget)) <= budget)
     unusual = (conductance < FAR_OUT * median) | (mass > HEAVY * coarse.total_mass / coarse.n)
-    taken[:ALWAYS_TAKEN] |= (unusual & (2 * mass < coarse.total_mass))[:ALWAYS_TAKEN]
+    taken[np.flatnonzero(unusual & ~taken & (2 * mass < coarse.total_mass))[:ALWAYS_TAKEN]] = True
     return positions(backend.asarray(to_host(rows)[order[taken]]), coarse.n) >= 0
 
 

@@ -215,8 +215,11 @@ class _Cutting:
 
     def better(self, found: Array, side: Array, to_beat: float, **evidence: Any) -> Cut:
         """The cut ``found``, if by the true weights it beats the conductance of ``side``."""
-        cut = self.result(found, **evidence)
-        return cut if cut.conductance < BETTER * to_beat else self.result(side, **evidence)
+        if bool(self.whole.backend.xp.any(found != side)):
+            cut = self.result(found, **evidence)
+            if cut.conductance < BETTER * to_beat:
+                return cut
+        return self.result(side, **evidence)
 
     def result(self, side: Array, **evidence: Any) -> Cut:
         graph = self.balance.graph

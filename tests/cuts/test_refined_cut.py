@@ -160,6 +160,18 @@ def test_a_tight_cluster_that_hangs_on_by_a_few_edges_is_found(core, size, links
     assert spectral_cut(matrix).conductance <= links / (size * (size - 1) + links) * (1 + 1e-9)
 
 
+@pytest.mark.parametrize("seed", range(2, 5))
+def test_a_large_sparse_cluster_on_a_road_network_is_found(seed):
+    """It is still in pieces on multigrid's coarsest level."""
+    rng, roads = np.random.default_rng(seed), scipy.sparse.triu(generators.roads(10_000).to_scipy())
+    n, links = roads.shape[0], rng.integers(roads.shape[0], size=4)
+    u = np.r_[roads.row, n + np.repeat(np.arange(1_000), 5), links]
+    v = np.r_[roads.col, n + rng.integers(1_000, size=5_000), n + np.arange(4)]
+    graph = gpucluster.Graph.from_edges(u, v)
+    planted = gpucluster.conductance(graph, np.arange(n + 1_000) >= n)
+    assert spectral_cut(graph).conductance <= planted * (1 + 1e-9)
+
+
 def test_a_large_grid_gets_its_straight_cut():
     cut = spectral_cut(generators.grid(400, 400))
     assert (cut.weight, cut.size) == (400, 80_000)
