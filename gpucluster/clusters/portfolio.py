@@ -14,7 +14,7 @@ from functools import partial
 
 from ..backend import report
 from ..graph.totals import Totals
-from ..multilevel import Partition
+from ..multilevel import Partition, small_clusters
 from ..spectral.settings import Settings
 from .embedding import MOST_VECTORS, Embedding, embed
 from .kmeans import kmeans
@@ -34,6 +34,9 @@ RESOLUTION_PER_VECTOR = 4
 """Such communities are at least about as many as their resolution."""
 COARSE, COARSE_PER_VECTOR = 600, 8
 """The most vertices on the coarse level: this many, or so many for each eigenvector."""
+STALLED_AT = 8
+"""A coarse level that stalls at this many times its size goes on by two-hop clustering, which alone
+joins the leaves of a hub."""
 REGULARIZATION = 0.1
 """τ, as a share of the mean degree."""
 NEAR_BOUND = 0.1
@@ -85,7 +88,14 @@ class Portfolio:
             groups = self._at_least(2 * count, RESOLUTION_PER_VECTOR * count)
             most = max(COARSE, COARSE_PER_VECTOR * count)
             walk = self.base.contracted(groups.labels, groups.k)
-            self._coarse[count] = walk.aggregated(most, COARSE_STALLS)
+            walk = walk.aggregated(most, COARSE_STALLS)
+            while walk.n > STALLED_AT * most:
+                whole, heaviest = Partition.whole(walk.level), walk.level.total_weight / most
+                joined = small_clusters(whole, heaviest, self._seed)
+                if joined is None or joined.k < 2 * count:
+                    break
+                walk = walk.contracted(joined.labels, joined.k)
+            self._coarse[count] = walk
         return self._coarse[count]
 
     def _at_least(self, fewest: int, resolution: float) -> Partition:

@@ -24,9 +24,12 @@ def simplex_sets(embedding: Embedding, j: int) -> Partition:
     # Scaled by the root of its degree, a faint vertex with an inexact row is never a corner.
     mass = to_host(walk.backend.xp.take(walk.walk.mass, walk.backend.asarray(sample.rows)))
     corners = points[independent_rows(points * np.sqrt(mass / mass.sum())[:, None], j)]
+    inverse, nearest = np.linalg.pinv(corners), np.zeros(0)
     for _ in range(CORNER_ROUNDS):
-        nearest = np.argmax(np.round(points @ np.linalg.pinv(corners), 9), axis=1)
+        before, nearest = nearest, np.argmax(np.round(points @ inverse, 9), axis=1)
+        if np.array_equal(nearest, before):
+            break
         members = (nearest == np.unique(nearest)[:, None]) * weights
-        corners = members @ points / members.sum(axis=1)[:, None]
-    labels = best_columns(embedding, np.linalg.pinv(corners).T, np.zeros(len(corners)), lengths)
-    return Partition(walk.level, labels, len(corners)).compact()
+        inverse = np.linalg.pinv(members @ points / members.sum(axis=1)[:, None])
+    labels = best_columns(embedding, inverse.T, np.zeros(inverse.shape[1]), lengths)
+    return Partition(walk.level, labels, inverse.shape[1]).compact()

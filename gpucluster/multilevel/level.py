@@ -105,11 +105,12 @@ class Level:
         return coarse.on(CPU) if matrix.n_entries + k < HOST_ENTRIES else coarse
 
     def on(self, backend: Backend) -> "Level":
-        home = self.backend
-        if home is backend:
-            return self
-        matrix = Csr(*(backend.adopt(array, home) for array in self.matrix))
-        return Level(matrix, *(backend.adopt(values, home) for values in self.weights))
+        """This level on a backend. It is copied only once."""
+        home, copies = self.backend, self.__dict__.setdefault("copies", {})
+        if home is not backend and backend not in copies:
+            matrix = Csr(*(backend.adopt(array, home) for array in self.matrix))
+            copies[backend] = Level(matrix, *(backend.adopt(w, home) for w in self.weights))
+        return copies.get(backend, self)
 
 
 def finest_level(graph: Graph, vertex_weight: Array | None = None) -> Level:

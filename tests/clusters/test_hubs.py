@@ -49,3 +49,9 @@ def test_no_thread_gets_a_hub(emulated, monkeypatch):
     assert np.array_equal(found.labels, found.labels[np.arange(N) % HUBS])
     assert {"_scale_edges", "_check_row"} <= set(emulated.meter.longest_loops)
     assert max(emulated.meter.longest_loops.values()) <= PIECE
+
+
+def test_many_eigenvectors_of_a_hub_are_solved_on_a_small_level():
+    found = spectral_clustering(stars(), 40)
+    assert found.embedded_vertices < N / 4
+    assert np.count_nonzero(found.sizes == 1) == 40 - HUBS
