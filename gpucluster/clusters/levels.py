@@ -125,8 +125,11 @@ class WalkLevel:
 
     def totals(self, parts: Partition) -> Totals:
         """In fixed point."""
-        cuts = self.level.sum_by_label(parts.leaving, parts.labels, parts.k)
-        return Totals(self.part_sizes(parts), to_host(parts.loads) * 1.0, to_host(cuts) * 1.0)
+        sums = (
+            self.level.sum_by_label(x, parts.labels, parts.k) for x in (self.sizes, parts.leaving)
+        )
+        sizes, cuts, loads = to_host(self.backend.xp.stack([*sums, parts.loads]))
+        return Totals(sizes, loads * 1.0, cuts * 1.0)
 
     def within(self, mask: Array) -> "WalkLevel":
         """The subgraph on a connected set, whose degrees no longer count the edges that leave."""

@@ -118,8 +118,10 @@ class Portfolio:
                 return Found(self.lifted(found.parts), found.embedding)
             if cautious_modularity(sums) >= 1 - 1 / k - NEAR_BOUND:
                 break
-        found = max((each for each, _ in tried), key=lambda each: self._merit(each.parts))
-        parts = max(found.parts, cycle(found.parts, self._seed), key=self._merit)
+        found, sums = max(tried, key=lambda each: self._merit(each[1]))
+        cycled = cycle(found.parts, self._seed)
+        better = self._merit(self.base.totals(cycled)) > self._merit(sums)
+        parts = cycled if better else found.parts
         return Found(self.lifted(parts), found.embedding)
 
     def lifted(self, parts: Partition) -> Partition:
@@ -150,8 +152,8 @@ class Portfolio:
     def _merged(self, groups: Partition, k: int, *, smallest_first: bool) -> Partition:
         return propagate(merged(self.base, groups, k, smallest_first=smallest_first), self._seed)
 
-    def _merit(self, parts: Partition) -> float:
-        return merit(self.base.totals(parts), self.finest.level.edge_weight)
+    def _merit(self, sums: Totals) -> float:
+        return merit(sums, self.finest.level.edge_weight)
 
 
 def _shows(embedding: Embedding, k: int) -> bool:

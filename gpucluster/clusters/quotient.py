@@ -124,7 +124,10 @@ def merged(walk: WalkLevel, parts: Partition, k: int, *, smallest_first: bool) -
 def connected_clusters(walk: WalkLevel, parts: Partition) -> Partition:
     """Each cluster keeps its largest connected piece. The others join what they have most weight
     to, the smallest first."""
-    pieces = parts.connected()
+    return _without_strays(walk, parts, parts.connected())
+
+
+def _without_strays(walk: WalkLevel, parts: Partition, pieces: Partition) -> Partition:
     if pieces.k == parts.k:
         return parts
     backend, few = walk.backend, _serial_parts(parts.k)
@@ -136,8 +139,8 @@ def connected_clusters(walk: WalkLevel, parts: Partition) -> Partition:
     if pieces.k > 2 * few:
         staying = xp.concat([largest % pieces.k, xp.argsort(sizes, stable=True)[-few:]])
         fewer = Partition(parts.level, xp.take(clusters, _hosts(pieces, staying, 0.0)), parts.k)
-        if 2 * fewer.connected().k <= pieces.k:
-            return connected_clusters(walk, fewer)
+        if 2 * (left := fewer.connected()).k <= pieces.k:
+            return _without_strays(walk, fewer, left)
     sets, cluster, largest = Quotient(walk, pieces), to_host(clusters), to_host(largest) % pieces.k
     order = np.argsort(sets.sizes, stable=True)
     for piece in order[largest[cluster[order]] != order].tolist():

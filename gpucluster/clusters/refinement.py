@@ -70,7 +70,8 @@ def propagate(start: Partition, seed: int) -> Partition:
 def refine(start: Partition, seed: int) -> Partition:
     """Moves that also get past a loss: simulated annealing, and then FM on thin boundaries."""
     report("Refining")
-    found = _propagate(start, seed, resolution(start), HOT_ROUNDS)
+    gamma = resolution(start)
+    found = _propagate(start, seed, gamma, HOT_ROUNDS)
     level, entries = start.level, start.level.matrix.n_entries
     row = entries / level.n
     if 2 * start.cut >= MOST_FM_CUT * level.total_weight or row > SHORT_ROWS:
@@ -79,7 +80,7 @@ def refine(start: Partition, seed: int) -> Partition:
     if 2 * cut_edges > level.n and entries > MOST_WHOLE_BAND:
         return found
     band = max(BAND_WIDTH * row * cut_edges, LEAST_BAND)
-    congestion, floors = resolution(start) / level.total_weight, LEAST_KEPT * to_host(start.loads)
+    congestion, floors = gamma / level.total_weight, LEAST_KEPT * to_host(start.loads)
     return localized_fm(found, congestion, floors, band, seed)
 
 
