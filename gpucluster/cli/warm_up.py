@@ -39,7 +39,6 @@ def _jobs(graph: Graph) -> Iterator[Callable[..., Any]]:
     yield cuts.spectral_cut
     yield functools.partial(cuts.spectral_cut, min_share=0.45)
     yield functools.partial(cuts.bottlenecks, count=3)
-    yield functools.partial(cuts.bottlenecks, count=3)
     for k in CLUSTER_COUNTS:
         yield functools.partial(clusters.spectral_clustering, k=k)
     yield clusters.communities
