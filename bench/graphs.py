@@ -40,6 +40,18 @@ def web(n: int) -> Graph:
     return Graph.from_edges(u, np.minimum((np.cumsum(sizes) - sizes)[linked] + page, len(host) - 1))
 
 
+def pareto_blocks(n: int) -> Graph:
+    """Eight equal blocks with Pareto degrees, whose seven low eigenvalues are nearly equal."""
+    rng, size = np.random.default_rng(0), n // 8
+    odds = np.minimum(1 + rng.pareto(1.3, (8, size)), 1_000)
+    odds = np.cumsum(odds / odds.sum(axis=1, keepdims=True))  # block b spans b to b + 1
+    own = rng.integers(8, size=8 * n)
+    other = (own + (rng.random(8 * n) < 0.15) * rng.integers(1, 8, 8 * n)) % 8
+    u, v = (np.searchsorted(odds, block + rng.random(8 * n)) for block in (own, other))
+    shuffled = rng.permutation(8 * size + 1)
+    return Graph.from_edges(shuffled[u], shuffled[v])
+
+
 def lfr(n: int, mixing: float) -> tuple[Matrix, np.ndarray]:
     """An LFR benchmark graph from NetworKit, and its communities."""
 
@@ -69,6 +81,7 @@ KINDS: dict[str, Callable[[int], Graph]] = {
 MORE_KINDS: dict[str, Callable[[int], Graph]] = {
     "10 blocks": lambda n: generators.planted_blocks(n, 10, degree=16, mixing=0.2),
     "web": web,
+    "Pareto blocks": pareto_blocks,
 }
 LARGE_FILES = ("road-FLA.gr.xz", "mdual.graph.gz", "com-dblp.ungraph.txt.gz")
 SMALL_FILES = (

@@ -38,7 +38,7 @@ def paris(matrix):
 
 def against_peers(quick):
     speedups, gaps = [], []
-    large = graphs.large(quick, (*graphs.KINDS, *graphs.MORE_KINDS))
+    large = graphs.large(quick, (*graphs.KINDS, "10 blocks", "web"))
     for name, matrix in itertools.chain(large, graphs.public(graphs.SMALL_FILES)):
         us = found(matrix)
         peers = leiden(matrix, us, limit=LIMIT), plm(matrix, us, limit=LIMIT)

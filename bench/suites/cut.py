@@ -19,7 +19,7 @@ from ..peers import kaminpar, metis
 PEERS = ("pymetis", "kaminpar")
 SHARE = 0.48
 GEOMETRIC = ("2-D mesh", "3-D mesh", "roads", "10-NN", "road-FLA", "mdual", "4elt")
-PLANTED = ("planted blocks", "power-law")
+PLANTED = ("planted blocks", "power-law", "Pareto blocks")
 TIMED_EDGES = 1_000_000
 
 
@@ -44,7 +44,7 @@ def mean_line(what, values):
 
 def every_graph(quick):
     return itertools.chain(
-        graphs.large(quick, (*graphs.KINDS, "web")), graphs.public(graphs.SMALL_FILES)
+        graphs.large(quick, (*graphs.KINDS, "Pareto blocks", "web")), graphs.public(graphs.SMALL_FILES)
     )
 
 

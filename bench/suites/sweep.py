@@ -57,7 +57,7 @@ def rivals(matrix, us):
 
 
 def run(quick):
-    for name, matrix in graphs.large(quick):
+    for name, matrix in graphs.large(quick, (*graphs.KINDS, "Pareto blocks")):
         us = ours(lambda: cut(matrix))
         row = {"Graph": name, "Vertices": matrix.shape[0], "Edges": matrix.nnz // 2, "Time": us}
         if us.finished:
