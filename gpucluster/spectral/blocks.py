@@ -1,8 +1,8 @@
 """Products with blocks of vectors: the fused steps that the eigen-solvers spend their time in.
 
-A block is an (n, width) array of float32 or float64. Sums over its rows are always taken in
-float64 and in a fixed order. Each function's docstring gives the array expression that it equals,
-with A = L + diag(shift) as a dense matrix, m = mass[:, None] and π = m / sum(m).
+A block is an (n, width) array of float32 or float64. Sums over its rows are taken in float64,
+unless they may be rough, and in a fixed order. Each function's docstring gives the array expression
+that it equals, with A = L + diag(shift) as a dense matrix, m = mass[:, None] and π = m / sum(m).
 """
 
 from collections.abc import Sequence
@@ -133,18 +133,22 @@ def _gram(
 
 
 def gram(
-    problem: Problem, x: Array, p: Array, w: Array, lw: Array
+    problem: Problem, x: Array, p: Array, w: Array, lw: Array, *, rough: bool = False
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """``s.T @ lw / sum(m)``, ``s.T @ (π * w)`` and ``sum(π * w, axis=0)``, on the host, where
-    ``s = concat([x, p, w], axis=1)`` and ``lw = A @ w``."""
+    ``s = concat([x, p, w], axis=1)`` and ``lw = A @ w``.
+
+    If ``rough``, each run of rows is summed in x's own type. For float32 that takes a third of the
+    time, and leaves errors of about 10⁻⁷.
+    """
     backend, width = problem.backend, w.shape[1]
     xp = backend.xp
     rows = max(backend.serial_rows, problem.n * 7 * width * width // PARTIAL_SUMS)
     n_parts = -(-problem.n // rows)
-    partial = backend.zeros((n_parts * width * 7, width), xp.float64)
+    partial = backend.zeros((n_parts * width * 7, width), x.dtype if rough else xp.float64)
     _gram(n_parts * width, rows, problem.mass, x, p, w, lw, partial)
-    sums = to_host(xp.sum(xp.reshape(partial, (n_parts, -1)), axis=0)) / problem.total_mass
-    sums = sums.reshape(width, 7, width).transpose(1, 0, 2)
+    sums = to_host(xp.sum(xp.reshape(partial, (n_parts, -1)), axis=0)).astype(float)
+    sums = sums.reshape(width, 7, width).transpose(1, 0, 2) / problem.total_mass
     return sums[:3].reshape(-1, width), sums[3:6].reshape(-1, width), sums[6, 0]
 
 

@@ -33,7 +33,7 @@ MOST_GROWTH = 12
 """Shifted steps may blow up the rounding errors along the constant vector by e to this power."""
 
 
-def chebyshev_lobpcg(problem: Problem, start: Array) -> Iterator[Modes]:
+def chebyshev_lobpcg(problem: Problem, start: Array, rough: bool = False) -> Iterator[Modes]:
     """Ever better estimates of the lowest eigenpairs, from a block that is overwritten."""
 
     def smoother(count: int, shift: float, least: float) -> Preconditioner:
@@ -42,7 +42,8 @@ def chebyshev_lobpcg(problem: Problem, start: Array) -> Iterator[Modes]:
 
     length = problem.matrix.n_entries / problem.n
     plain = 1 if length >= JACOBI_FROM else UNSHIFTED_STEPS
-    steps = lobpcg(problem, start, smoother(plain, 0.0, UNSHIFTED_FROM), carry=length > CARRY_FROM)
+    unshifted = smoother(plain, 0.0, UNSHIFTED_FROM)
+    steps = lobpcg(problem, start, unshifted, carry=length > CARRY_FROM, rough=rough)
     creeping, before = 0, None
     for modes in steps:
         yield modes
@@ -51,10 +52,10 @@ def chebyshev_lobpcg(problem: Problem, start: Array) -> Iterator[Modes]:
         crowded = creeping >= CREEPING and modes.values[-1] < SHIFT_WITHIN * shift
         if crowded and plain > 1 and (count := _shifted_steps(shift / problem.scale)) > plain:
             break
-    del steps, before  # and their blocks
+    del steps, before, unshifted  # and their blocks
     shifted = smoother(count, shift, SHIFTED_FROM * (2 - shift / problem.scale) / count)
     # Its first estimate is the last one again, which would look like convergence.
-    yield from islice(lobpcg(problem, modes.vectors, shifted), 1, None)
+    yield from islice(lobpcg(problem, modes.vectors, shifted, rough=rough), 1, None)
 
 
 def _creeps(before: Modes | None, now: Modes) -> bool:

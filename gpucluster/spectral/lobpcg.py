@@ -37,15 +37,21 @@ class Preconditioner:
 
 
 def lobpcg(
-    problem: Problem, start: Array, preconditioner: Preconditioner, *, carry: bool = False
+    problem: Problem,
+    start: Array,
+    preconditioner: Preconditioner,
+    *,
+    carry: bool = False,
+    rough: bool = False,
 ) -> Iterator[Modes]:
     """Ever better estimates from the block ``start``, which is overwritten, as is each estimate.
 
     A step takes the best block in the span of S = [x p w]: the block x, its last step p, and its
     preconditioned residual w. With ``carry``, Ax is updated like x instead of computed anew. That
-    is cheaper where rows are long, but its rounding would swamp a narrow gap.
+    is cheaper where rows are long, but its rounding would swamp a narrow gap. With ``rough``,
+    inner products are less exact, which is enough for values that are wanted to a percent.
     """
-    space, width = _SearchSpace(problem, start, preconditioner, carry), start.shape[1]
+    space, width = _SearchSpace(problem, start, preconditioner, carry, rough), start.shape[1]
     while True:
         values = space.restart()  # x alone, rotated to its Ritz vectors
         for _ in range(RESTART):
@@ -66,10 +72,10 @@ class _SearchSpace:
     """
 
     def __init__(
-        self, problem: Problem, x: Array, preconditioner: Preconditioner, carry: bool
+        self, problem: Problem, x: Array, preconditioner: Preconditioner, carry: bool, rough: bool
     ) -> None:
         backend = problem.backend
-        self._problem, self._width = problem, x.shape[1]
+        self._problem, self._width, self._rough = problem, x.shape[1], rough
         self._r, self._w = preconditioner.input, preconditioner.output
         self.precision = float(backend.xp.finfo(self._w.dtype).eps)
         self._spare = [backend.empty(x.shape, x.dtype) for _ in range(2)]
@@ -138,7 +144,8 @@ class _SearchSpace:
     def _products_with(self, w: Array, others: Sequence[Array]) -> tuple[np.ndarray, np.ndarray]:
         """The inner products of two other blocks and w with w less its mean. Sets r to Aw."""
         problem, (x, p) = self._problem, others
-        stiffness, overlap, mean = gram(problem, x, p, w, product(problem, w, self._r))
+        image = product(problem, w, self._r)
+        stiffness, overlap, mean = gram(problem, x, p, w, image, rough=self._rough)
         self._mean = mean * problem.singular
         overlap[2 * self._width :] -= np.outer(self._mean, self._mean)
         return stiffness, overlap

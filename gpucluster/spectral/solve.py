@@ -23,7 +23,13 @@ from .problem import Modes, Problem
 from .settings import Settings
 from .smoothing import SMOOTHABLE, smooth
 from .start import coarse_start, is_compact, random_start
-from .stopping import RESIDUAL_FLOOR, allowed_residuals, residual_shortfall, value_shortfall
+from .stopping import (
+    RESIDUAL_FLOOR,
+    ROUGH_ACCURACY,
+    allowed_residuals,
+    residual_shortfall,
+    value_shortfall,
+)
 
 DENSE_UP_TO = 300
 """Problems of up to this many vertices go to LAPACK."""
@@ -43,6 +49,8 @@ NEAR_MULTIPLE = 1.02
 inner products that were carried along mixes their vectors."""
 SINGLE_GAP, SINGLE_LIGHTEST, SINGLE_ACCURACY = 1e-8, 1e-14, 1e-6
 """float32 serves down to this coarse μ, least mass or diagonal, and relative error in μ."""
+ROUGH_GAP = 1e-4
+"""Down to this coarse μ, a rough solve also takes its inner products in float32."""
 SINGLE_CYCLE = 1e-11
 """float32 serves the multigrid cycle down to this coarse μ, unless the lowest modes lie far under
 the rest."""
@@ -116,9 +124,10 @@ class _Run:
         self.problem, self.count, self.tol, self.budget = problem, count, tol, budget
         self.seed, self.floor, self.iterations = seed, floor, 0
         self.accuracy = tol**2 / 10
-        self.rough = max(self.accuracy, SINGLE_ACCURACY)
+        self.single_accuracy = max(self.accuracy, SINGLE_ACCURACY)
+        self.rough = self.accuracy >= ROUGH_ACCURACY
         self.stalled = False
-        """Whether the float32 block stopped short of the accuracy ``rough``."""
+        """Whether the float32 block stopped short of ``single_accuracy``."""
         self.hierarchy: Hierarchy | None = None
         self.skipped: list[Elimination] = []
         """Exact eliminations that the iteration is working below."""
@@ -159,7 +168,10 @@ class _Run:
         preconditioner = multigrid_preconditioner(hierarchy, width, cycle_dtype)
         rivalled = self.count if polish else 1
         start = coarse_start(hierarchy, preconditioner, dtype, rivalled, self.seed)
-        block = self._settle(lobpcg(hierarchy.finest, start, preconditioner), self.rough)
+        rough = self.rough and bool(np.all(lowest > ROUGH_GAP))
+        block = self._settle(
+            lobpcg(hierarchy.finest, start, preconditioner, rough=rough), self.single_accuracy
+        )
         if width > 1 and block.values[1] < NEAR_MULTIPLE * block.values[0]:
             block = next(lobpcg(hierarchy.finest, block.vectors, preconditioner))
         del start, preconditioner
@@ -169,7 +181,9 @@ class _Run:
         """The block that walk steps alone settle, unless the gap turns out narrow."""
         problem, narrow = self.problem, NARROW_GAP * self.problem.scale
         start = random_start(problem, width, problem.backend.xp.float32)
-        block = self._settle(_steps(problem, None, start), self.rough, narrow)
+        block = self._settle(
+            chebyshev_lobpcg(problem, start, self.rough), self.single_accuracy, narrow
+        )
         return block if block.values[0] >= narrow else None
 
     def _polished(
