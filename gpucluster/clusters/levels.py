@@ -23,7 +23,7 @@ from ..graph.layout import Layout
 from ..graph.rows import induced, row_lengths, row_sums
 from ..graph.totals import Totals
 from ..multilevel import Level, Partition, fixed_point
-from ..multilevel.cycle import Refiner
+from ..multilevel.cycle import Refiner, uncoarsened
 from ..spectral.aggregation import aggregates
 from ..spectral.problem import Problem
 from .crumbs import FEWEST_VERTICES
@@ -173,10 +173,12 @@ class WalkLevel:
 
     def lifted(self, parts: Partition, target: "WalkLevel", refine: Refiner) -> Partition:
         """A partition of this level, projected to a finer one and refined on each on the way."""
-        if self is target or self.finer is None:
-            return parts
-        finer, parents = self.finer
-        return finer.lifted(refine(parts.projected(finer.level, parents)), target, refine)
+        levels: list[tuple[Level, Array]] = []
+        walk = self
+        while walk is not target and walk.finer:
+            walk, parents = walk.finer
+            levels.insert(0, (walk.level, parents))
+        return uncoarsened(levels, parts, [refine])
 
 
 def _fits_host(matrix: Csr) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backend import Array, host_loop, to_host
+from ..backend import Array, host_loop
 from ..multilevel import Partition
 from ..multilevel.band import Band
 from ..multilevel.flow import min_cut
@@ -55,16 +55,8 @@ def cost_of(partition: Partition, cap: float) -> Cost:
     return _cost(_sums_of(partition), partition.level.total_weight, cap)
 
 
-def with_totals(partition: Partition, cut: int, loads: list[int], volumes: list[int]) -> Partition:
-    """The partition with its cut, loads and volumes cached, which spares it a pass for each."""
-    backend = partition.level.backend
-    arrays = (backend.asarray(values, backend.xp.int64) for values in (loads, volumes))
-    vars(partition).update(zip(("cut", "loads", "volumes"), (cut, *arrays), strict=True))
-    return partition
-
-
 def _sums_of(partition: Partition) -> np.ndarray:
-    loads, volumes = to_host(partition.loads), to_host(partition.volumes)
+    loads, volumes = partition.host_totals
     return np.array([partition.cut, *volumes, loads[1]], float)
 
 
@@ -118,9 +110,8 @@ class BandSearch:
         if found.cost >= self.start.cost:
             return whole
         cut, *volumes, load = map(int, found.sums)
-        return with_totals(
-            self.band.applied(found.labels), cut, [int(self.total) - load, load], volumes
-        )
+        loads = [int(self.total) - load, load]
+        return self.band.applied(found.labels).with_totals(cut, loads, volumes)
 
     def flow(self, start: Bisection, overshoot: float) -> Bisection:
         """The minimum cut in a corridor along the boundary. It may be worse than ``start``.

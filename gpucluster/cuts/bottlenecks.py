@@ -16,7 +16,7 @@ from ..graph.totals import totals
 from ..multilevel import LabelPropagation, Objective, Partition
 from ..spectral.settings import Settings
 from .balance import Balance
-from .candidates import bisection
+from .candidates import bisection, small_side
 from .coarse import level_of, next_clusters
 from .cut import cut_of_layout
 from .refinement import CutRefiner
@@ -110,8 +110,8 @@ def _disjoint_sides(first: Partition, count: int, seed: int) -> Partition:
     for label in range(k, k + clusters.k - 1):
         report("Refining", (label - k) / clusters.k)
         own = labels == label
-        barred, side = (labels > 0) & ~own, bisection(level, own)
-        if 0 < 2 * int(side.loads[1]) <= level.total_weight:
+        barred, side = (labels > 0) & ~own, small_side(level, own)
+        if 0 < 2 * side.host_totals[0, 1] <= level.total_weight:
             found = refiner.around_part(side, barred).labels == 1
             if not bool(xp.all(found | barred)):  # or it would only be the other sides' complement
                 labels = xp.where(found, label, xp.where(own, 0, labels))

@@ -11,7 +11,6 @@ from ..graph.layout import Layout
 from ..multilevel import Level, Partition, v_cycle
 from ..multilevel.pairwise import bisected
 from ..spectral.solve import Solution
-from .band_search import with_totals
 from .coarse import aggregates, embedding_clusters, next_clusters, separated_aggregates
 from .mixtures import best_mixtures
 from .refinement import CutRefiner, is_broad
@@ -44,7 +43,7 @@ def starting_cuts(
     del sweeps
     unconstrained = refiner.cap >= level.total_weight
     if unconstrained and hierarchy and (mask := separated_aggregates(hierarchy)) is not None:
-        found = refiner.best_subset(bisection(level, mask), refiner.cost(best).conductance)
+        found = refiner.best_subset(small_side(level, mask), refiner.cost(best).conductance)
         if refiner.cost(found) < refiner.cost(best):
             starts.append(best := found)
     to_beat = COARSE_WITHIN * refiner.cost(best).conductance
@@ -67,6 +66,12 @@ def starting_cuts(
 def bisection(level: Level, mask: Array) -> Partition:
     """The partition whose part 1 is a mask."""
     return Partition(level, level.backend.xp.astype(mask, level.matrix.indices.dtype), 2)
+
+
+def small_side(level: Level, mask: Array) -> Partition:
+    """The same for a mask of few vertices, whose rows alone are read to find the boundary."""
+    xp, whole = level.backend.xp, bisection(level, mask)
+    return replace(whole, cover=xp.astype(xp.nonzero(mask)[0], whole.labels.dtype))
 
 
 def _scores(layout: Layout, solution: Solution, to_beat: float) -> Iterator[Array]:
@@ -111,7 +116,7 @@ def _rough_sweep(level: Level, scores: Array, cap: float) -> Partition:
     overload = np.maximum(np.maximum(load, load[-1] - load) - cap, 0)
     last = int(np.lexsort((cut / np.maximum(smaller, 1), overload, smaller == 0))[0])
     loads, volumes = ([int(x[-1] - x[last]), int(x[last])] for x in (load, volume))
-    return with_totals(bisection(level, bins <= last), int(cut[last]), loads, volumes)
+    return bisection(level, bins <= last).with_totals(int(cut[last]), loads, volumes)
 
 
 @entry_kernel

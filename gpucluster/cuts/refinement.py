@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backend import Array, Marks, concurrently, to_host
+from ..backend import Array, Marks, concurrently
 from ..multilevel import LabelPropagation, Level, Objective, Partition
 from ..multilevel.band import band_around
 from .band_search import BandSearch, Cost, cost_of
@@ -154,7 +154,7 @@ class CutRefiner:
 
     def _propagated(self, start: Partition) -> Partition:
         """Annealed label propagation on  cut − φ·vol(smaller side),  smoothed at the even split."""
-        level, loads = start.level, to_host(start.loads)
+        level, loads = start.level, start.host_totals[0]
         gap = max(abs(float(loads[0] - loads[1])), EVEN_WITHIN * level.total_weight)
         cap, caps = self.cap_on(level), None
         if cap < level.total_weight:
@@ -189,6 +189,6 @@ def is_broad(partition: Partition) -> bool:
 def _band_entries(partition: Partition) -> float:
     level, entries = partition.level, partition.level.matrix.n_entries
     widest = max(BAND_SHARE * (entries + VERTEX_ENTRIES * level.n), LEAST_BAND)
-    own = to_host(partition.loads).min() / level.total_weight * entries
+    own = partition.host_totals[0].min() / level.total_weight * entries
     least = BAND_RINGS * partition.boundary_entries
     return max(min(widest, SMALL_SIDE_REACH * own + SMALL_SIDE_MARGIN), least)

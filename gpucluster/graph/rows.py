@@ -149,14 +149,17 @@ def _copy_kept(
             q += 1
 
 
-def induced(matrix: Csr, rows: Array) -> Csr:
-    """These distinct rows and the same columns, renumbered in the order given."""
+def induced(matrix: Csr, rows: Array, columns: Array | None = None) -> Csr:
+    """These distinct rows and the same columns, renumbered in the order given.
+
+    With ``columns``, all entries are kept, and column j gets the number ``columns[j]``.
+    """
     backend = backend_of(rows)
     xp, index, n = backend.xp, matrix.indices.dtype, rows.shape[0]
-    position = positions(rows, matrix.n_rows)
+    position = positions(rows, matrix.n_rows) if columns is None else columns
     lengths = xp.take(row_lengths(matrix), rows)
     pieces = Pieces(lengths)
-    if n < matrix.n_rows or not pieces.whole:
+    if (n < matrix.n_rows and columns is None) or not pieces.whole:
         lengths = backend.empty(pieces.count, index)
         _count_kept(pieces.count, *pieces.args, *matrix[:2], rows, position, lengths)
     indptr = backend.offsets(lengths, index)

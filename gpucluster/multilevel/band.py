@@ -12,14 +12,17 @@ from ..backend import (
     atomic_add,
     entry_kernel,
     int64,
+    kernel,
     marked_kernel,
+    record,
     to_host,
 )
+from ..graph.rows import induced
 from .level import Level, scatter
 from .partition import Partition
 
-MOST_STEPS = 32
-"""A band reaches at most this many edges from the boundary."""
+MOST_STEPS, RINGS_PER_WAIT = 32, 8
+"""A band reaches at most this many edges from the boundary. The host looks after so many."""
 
 
 class Band(NamedTuple):
@@ -30,7 +33,8 @@ class Band(NamedTuple):
     partition: Partition
     """The same labels on the band's small level, on the host."""
     fixed: int
-    """So many first vertices stand for all of each part outside the band. Their rows are empty."""
+    """So many first vertices stand for all of each part outside the band. Their rows are empty,
+    and another row may name one of them several times."""
     rows: Array | None
     """The whole level's row for each of the other vertices. None if the band is the whole level."""
 
@@ -41,7 +45,7 @@ class Band(NamedTuple):
         if self.rows is not None:
             inner, merged = merged, level.backend.xp.asarray(self.whole.labels, copy=True)
             scatter(inner.shape[0], self.rows, inner, merged)
-        return Partition(level, merged, self.whole.k)
+        return Partition(level, merged, self.whole.k, cover=self.rows)
 
 
 def band_around(
@@ -60,16 +64,9 @@ def band_around(
     level, k = whole.level, whole.k
     if level.matrix.n_entries <= entries and barred is None:
         return Band(whole, whole.on(CPU), 0, None)
-    backend, (indptr, indices, _) = level.backend, level.matrix
-    xp, steps, marks = backend.xp, 0, core or whole.boundary()
-    taken = backend.zeros(1, xp.int64)
-    while steps < MOST_STEPS:
-        ring = Marks(marks.values, backend.full(1, steps + 1, xp.int64))
-        _count_entries(ring, indptr, taken)
-        if int(taken[0]) > entries:
-            break
-        steps += 1
-        _mark_next_ring(level.work, ring, taken[:0], np.uint8(steps + 1), marks.values)
+    backend, indices = level.backend, level.matrix.indices
+    xp, marks = backend.xp, core or whole.boundary()
+    steps = _mark_rings(level, marks.values, entries)
     if steps <= fewest_steps:
         return None
     rings = marks.values[: level.n]
@@ -78,15 +75,35 @@ def band_around(
     numbers = backend.arange(rows.shape[0], indices.dtype) + k
     columns = xp.asarray(whole.labels, copy=True)
     scatter(rows.shape[0], rows, numbers, columns)
-    matrix = level.rows_by_label(rows, columns, k)
+    indptr, *contents = (CPU.adopt(x, backend) for x in induced(level.matrix, rows, columns))
+    matrix = Csr(np.concatenate([np.zeros(k, indptr.dtype), indptr]), *contents)
     labels, *weights = (to_host(xp.take(x, rows)) for x in (whole.labels, *level.weights))
     weights = [
-        np.concatenate([to_host(totals) - np.bincount(labels, weight, k), weight])
-        for weight, totals in zip(weights, (whole.loads, whole.volumes), strict=False)
+        np.concatenate([totals - np.bincount(labels, weight, k), weight])
+        for weight, totals in zip(weights, whole.host_totals, strict=False)
     ]
-    inner = Level(Csr(*map(to_host, matrix)), *weights)
+    inner = Level(matrix, *weights)
     labels = np.concatenate([np.arange(k, dtype=labels.dtype), labels])
     return Band(whole, Partition(inner, labels, k), k, rows)
+
+
+def _mark_rings(level: Level, rings: Array, entries: float) -> int:
+    """Number the layers of a breadth-first search from ring 1, and say how many fit the entries."""
+    backend, int_type = level.backend, level.backend.xp.int64
+    taken, counted, expanded = (backend.full(1, first, int_type) for first in (0, 1, 0))
+
+    def one_ring() -> None:
+        _count_entries(Marks(rings, counted), level.matrix.indptr, taken)
+        _admit_ring(1, taken, float(entries), counted, expanded)
+        _mark_next_ring(level.work, Marks(rings, expanded), taken[:0], counted, rings)
+
+    step = record(backend, one_ring)
+    for done in range(RINGS_PER_WAIT, MOST_STEPS + 1, RINGS_PER_WAIT):
+        for _ in range(RINGS_PER_WAIT):
+            step()
+        if (steps := int(counted[0]) - 1) < done:
+            break
+    return steps
 
 
 @marked_kernel
@@ -94,9 +111,18 @@ def _count_entries(i: int, indptr: Array, total: Array) -> None:
     atomic_add(total, 0, int64(indptr[i + 1]) - int64(indptr[i]))
 
 
+@kernel
+def _admit_ring(i: int, taken: Array, entries: float, counted: Array, expanded: Array) -> None:
+    """If the ring just counted still fits, expand it and count the next. Otherwise expand none."""
+    expanded[0] = MOST_STEPS + 2
+    if taken[0] <= entries:
+        expanded[0] = counted[0]
+        counted[0] += 1
+
+
 @entry_kernel
-def _mark_next_ring(i: int, j: int, weight: int, ring: int, rings: Array) -> int:
+def _mark_next_ring(i: int, j: int, weight: int, ring: Array, rings: Array) -> int:
     """One step of breadth-first search: put the unmarked neighbours in the next ring."""
     if rings[j] == 0:
-        rings[j] = ring
+        rings[j] = np.uint8(ring[0])
     return int64(0)

@@ -29,10 +29,7 @@ def v_cycle(
     """
     finer, partition = coarsened(start, coarsen)
     partition = initial(partition) if initial else _refined(partition, refiners)
-    while finer:
-        report("Refining", partition.level.n / start.level.n)
-        partition = _refined(partition.projected(*finer.pop()), refiners)
-    return partition
+    return uncoarsened(finer, partition, refiners)
 
 
 def coarsened(start: Partition, coarsen: Coarsener) -> tuple[list[tuple[Level, Array]], Partition]:
@@ -55,6 +52,19 @@ def coarsened(start: Partition, coarsen: Coarsener) -> tuple[list[tuple[Level, A
         finer.append((level, parents))
         del clusters
     return finer, partition
+
+
+def uncoarsened(
+    finer: list[tuple[Level, Array]], partition: Partition, refiners: Sequence[Refiner]
+) -> Partition:
+    """The V-cycle's way up: project to each level that :func:`coarsened` listed, and refine there.
+
+    The list is emptied, so that a level is freed once it has served.
+    """
+    while finer:
+        report("Refining", partition.level.n / finer[0][0].n)
+        partition = _refined(partition.projected(*finer.pop()), refiners)
+    return partition
 
 
 def _refined(partition: Partition, refiners: Sequence[Refiner]) -> Partition:

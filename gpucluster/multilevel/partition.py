@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..backend import CPU, Array, Backend, Marks, entry_kernel, int64, kernel
+from ..backend import CPU, Array, Backend, Marks, entry_kernel, int64, kernel, to_host
 from ..graph.components import connected_components
 from ..graph.rows import positions
 from .level import Level, renumbered, scatter
@@ -26,6 +26,8 @@ class Partition:
     """The labels are below this. A part may be empty."""
     coarser: "tuple[Partition, Array] | None" = None
     """The partition that this one was projected from, and the vertex there of each one here."""
+    cover: Array | None = None
+    """Rows that hold an end of every edge between parts. No others need be read to find those."""
 
     @staticmethod
     def whole(level: Level) -> "Partition":
@@ -54,11 +56,24 @@ class Partition:
         return level.sum_by_label(level.degree, self.labels, self.k)
 
     @cached_property
+    def host_totals(self) -> np.ndarray:
+        """The loads and the volumes, as two rows on the host."""
+        return to_host(self.level.backend.xp.stack([self.loads, self.volumes]))
+
+    def with_totals(self, cut: int, loads: list[int], volumes: list[int]) -> "Partition":
+        """This partition, told what it would otherwise need a pass over the level for."""
+        totals = np.array([loads, volumes], np.int64)
+        loads, volumes = map(self.level.backend.asarray, totals)
+        vars(self).update(cut=cut, host_totals=totals, loads=loads, volumes=volumes)
+        return self
+
+    @cached_property
     def leaving(self) -> Array:
         """Each vertex's edge weight to other parts than its own, as int64."""
         level = self.level
         out = level.backend.zeros(level.n, level.backend.xp.int64)
-        rows = self.boundary() if self.coarser else level.work.everywhere
+        known = self.coarser or self.cover is not None
+        rows = self.boundary() if known else level.work.everywhere
         _crossing_weight(level.work, rows, out, self.labels)
         return out
 
@@ -83,6 +98,12 @@ class Partition:
             _mark_children(
                 n, backend.adopt(coarse.leaving, coarse.level.backend), parents, marks[0]
             )
+        elif self.cover is not None:
+            covered, cover = Marks.none(backend, n), self.cover
+            scatter(
+                cover.shape[0], cover, backend.full(cover.shape, 1, backend.xp.uint8), covered[0]
+            )
+            _mark_ends(self.level.work, covered, covered.chosen[:0], self.labels, marks.values)
         else:
             marks.values[:n] = backend.xp.astype(self.leaving > 0, backend.xp.uint8)
         return marks
@@ -131,6 +152,15 @@ class Partition:
 def _crossing_weight(i: int, j: int, weight: int, labels: Array) -> int:
     """Summed over a row, this is the vertex's edge weight to other parts."""
     return weight * int64(labels[j] != labels[i])
+
+
+@entry_kernel
+def _mark_ends(i: int, j: int, weight: int, labels: Array, marks: Array) -> int:
+    """Mark both ends of an edge between parts."""
+    if labels[j] != labels[i]:
+        marks[i] = True
+        marks[j] = True
+    return int64(0)
 
 
 @kernel

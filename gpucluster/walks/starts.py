@@ -5,7 +5,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from ..backend import Array, kernel, to_host
+from ..backend import Array, RowWork, entry_kernel, int64, to_host
 from ..graph.rows import row_lengths
 from ..spectral.blocks import add_noise
 from ..spectral.problem import Modes, Problem
@@ -64,20 +64,18 @@ def _trapped(walk: Problem, blur: Callable[[Array], Array], width: int) -> list[
     return [_peaks(walk, scores, width) for scores in (block[:, 0], held, block[:, 1])]
 
 
-@kernel
-def _is_peak(i: int, indptr: Array, indices: Array, scores: Array, out: Array) -> None:
-    out[i] = True
-    for p in range(indptr[i], indptr[i + 1]):
-        if scores[indices[p]] > scores[i] or (scores[indices[p]] == scores[i] and indices[p] < i):
-            out[i] = False
-            return
+@entry_kernel
+def _higher_neighbours(i: int, j: int, weight: int, scores: Array) -> int:
+    """Summed over a row, this counts them. Of equal scores, the earlier row's is the higher."""
+    return int64((scores[j] > scores[i]) | ((scores[j] == scores[i]) & (j < i)))
 
 
 def _peaks(walk: Problem, scores: Array, count: int) -> list[int]:
     """The highest rows among those with no higher neighbour, so that one trap gives one start."""
     backend, xp = walk.backend, walk.backend.xp
-    scores, is_peak = xp.asarray(scores, copy=True), backend.empty(walk.n, xp.bool)
-    _is_peak(walk.n, walk.matrix.indptr, walk.matrix.indices, scores, is_peak)
-    rows = xp.nonzero(is_peak)[0]
+    scores, higher = xp.asarray(scores, copy=True), backend.zeros(walk.n, xp.int64)
+    work = RowWork(walk.matrix)
+    _higher_neighbours(work, work.everywhere, higher, scores)
+    rows = xp.nonzero(higher == 0)[0]
     highest = xp.argsort(-xp.take(scores, rows), stable=False)[: min(count, rows.shape[0])]
     return to_host(xp.take(rows, highest)).tolist()
