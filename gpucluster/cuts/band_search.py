@@ -84,7 +84,7 @@ class BandSearch:
     def run(self, start: Bisection | None = None) -> Bisection:
         """The best bisection found from a start, by default the band's own. It is no worse."""
         best = start or self.start
-        if not self.entries:
+        if not self.entries or best.cost.conductance == np.inf:
             return self.fm(best)
         if best.cost.overload:
             best = self.fm(best)

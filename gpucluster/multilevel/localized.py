@@ -54,7 +54,6 @@ def localized_fm(
         part_totals(band.partition.loads, floors, np.inf),
         fm_scratch(level.n, band.fixed),
     )
-    scratch[LOCKS][np.diff(level.matrix.indptr) > LONGEST_ROW] = FIXED
     seeds, rng = np.flatnonzero(band.partition.leaving), np.random.default_rng(seed % 2**64)
     limits = congestion, MOVES_PAST_BEST, 2 * start.cut / max(len(seeds), 1)
     for _ in range(MOST_PASSES):
@@ -77,6 +76,13 @@ def _rival(i: int, graph: Any) -> tuple[int, float]:
     return rival, total
 
 
+@helper
+def _lock_hubs(indptr: Array, lock: Array, value: int) -> None:
+    for i in range(lock.shape[0]):
+        if indptr[i + 1] - indptr[i] > LONGEST_ROW:
+            lock[i] = value
+
+
 @host_loop
 def search_from_each(
     graph: Any,
@@ -93,6 +99,7 @@ def search_from_each(
     The arguments are those of :func:`fm_search`.
     """
     gain, lock, first_pass, pair = scratch[GAINS], scratch[LOCKS], scratch[COUNTERS][PASS] + 1, -1
+    _lock_hubs(graph[0], lock, FIXED)
     for q in range(seeds.shape[0]):
         i = seeds[q]
         if lock[i] >= first_pass:
@@ -109,4 +116,5 @@ def search_from_each(
             goal, limits = (a, b, congestion, False), (patience, weight, typical)
             own, none = (seeds, q, q + 1), (seeds, q, q)
             cut = fm_search(graph, parts, goal, cut, own, none, limits, scratch, None)[1]
+    _lock_hubs(graph[0], lock, 0)
     return cut

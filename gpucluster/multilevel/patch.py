@@ -12,7 +12,7 @@ from ..backend import helper, int64, prefetch
 
 MET, ENTRIES = range(2)
 """Indices into ``Patch.counts``."""
-DEGREES, LOOPS, GAINS = range(5, 8)
+DEGREES, LOOPS, PATCH_GAINS = range(5, 8)
 """Indices into a patch, which compiled code takes as a plain tuple."""
 NONE = -1
 

@@ -148,6 +148,8 @@ def gram(
     partial = backend.zeros((n_parts * width * 7, width), x.dtype if rough else xp.float64)
     _gram(n_parts * width, rows, problem.mass, x, p, w, lw, partial)
     sums = to_host(xp.sum(xp.reshape(partial, (n_parts, -1)), axis=0)).astype(float)
+    if rough and not np.isfinite(sums).all():  # w is too large for its squares to fit
+        return gram(problem, x, p, w, lw)
     sums = sums.reshape(width, 7, width).transpose(1, 0, 2) / problem.total_mass
     return sums[:3].reshape(-1, width), sums[3:6].reshape(-1, width), sums[6, 0]
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..backend import Array, helper, int64
 from ..multilevel.fm import flip
-from ..multilevel.patch import DEGREES, ENTRIES, GAINS, MET, NONE, open_row
+from ..multilevel.patch import DEGREES, ENTRIES, MET, NONE, PATCH_GAINS, open_row
 
 RANK, RESIDUAL = range(2)
 """Columns of ``amounts``: each vertex's PageRank over its degree, and what is yet to be pushed."""
@@ -105,7 +105,7 @@ def sweep(
         v = int64(order[k])
         if k >= n_seeds and volume + patch[DEGREES][v] > most_volume:
             return k
-        cut, volume = cut - patch[GAINS][v], volume + patch[DEGREES][v]
-        flip(v, graph, int64(0), int64(1), patch[GAINS])
+        cut, volume = cut - patch[PATCH_GAINS][v], volume + patch[DEGREES][v]
+        flip(v, graph, int64(0), int64(1), patch[PATCH_GAINS])
         out[k] = max(cut, 0.0) / min(volume, total - volume)
     return count

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..backend import Array, helper, int64
 from ..multilevel.fm import CAP, KNOWN_ROWS, LABELS, LOAD, VOLUME, cut_ratio, fm_search, unlock
-from ..multilevel.patch import DEGREES, GAINS, LOOPS, MET
+from ..multilevel.patch import DEGREES, LOOPS, MET, PATCH_GAINS
 
 MOVES_PAST_BEST = 25
 """A pass ends after this many moves without a better cluster, plus four times the square root of
@@ -22,7 +22,7 @@ def refine(
     source: Any, patch: Any, graph: Any, parts: Array, scratch: Any,
 ) -> None:  # fmt: skip
     """Lower the conductance or, if ``normalized``, the normalized cut, within ``most_volume``."""
-    counts, degrees, loops, gains = patch[0], patch[DEGREES], patch[LOOPS], patch[GAINS]
+    counts, degrees, loops, gains = patch[0], patch[DEGREES], patch[LOOPS], patch[PATCH_GAINS]
     labels, boundary, before = graph[LABELS], scratch[KNOWN_ROWS], np.inf
     for _ in range(MOST_PASSES):
         cut, volume, size, count = 0.0, 0.0, 0, int64(0)
