@@ -4,8 +4,8 @@ Counted on the emulated GPU, for a graph that is already there. A card reads suc
 under a millisecond, so these costs decide its time. Host time is one thread's processor time
 outside kernels, array operations and compilers. Copies to the host are a share of the graph's
 bytes. The longest loop is the most iterations that one thread made. A launch is a kernel, a call of
-the array API, or the replay of a recorded chain of kernels. The budgets are for a million vertices,
-and figures over them are bold.
+the array API, or the replay of a recorded chain of kernels, whose first two runs count each kernel
+as well. The budgets are for a million vertices, and figures over them are bold.
 """
 
 import contextlib

@@ -202,11 +202,11 @@ def fm_search(
             _enqueue(i, side, _key(i, gain, volume, scale), after, before, counters)
             queued[n_queued] = i
             n_queued += 1
-    ratio = cut_ratio(cut, volume_a, volume_b, normalized)
-    best = violation(load_b, low, high), ratio + congestion * (load_b - both / 2) ** 2
+    now = cut_ratio(cut, volume_a, volume_b, normalized) + congestion * (load_b - both / 2) ** 2
+    best = violation(load_b, low, high), now
     best_cut, doubt = cut, 0.0  # the latter bounds the rounding error of the running sums
     while n_moved - kept < patience and cut - best_cut < deepest:
-        i, cost, change = -1, (np.inf, np.inf), 0.0
+        i, cost, change, steepest = -1, (np.inf, np.inf), 0.0, np.inf
         for side in range(2):
             j, sign = _first(side, after, counters), 1 - 2 * side
             while j < 0 and spare < reserve_end and (load_b > high if side else load_b < low):
@@ -222,8 +222,10 @@ def fm_search(
                 ratio = cut_ratio(cut - gain[j] + error, left_a, left_b, normalized)
                 ratio += congestion * (load - both / 2) ** 2
                 over = violation(load, low, high)
-                if ratio < np.inf and (over < cost[0] or (over == cost[0] and ratio < cost[1])):
-                    i, cost, change = j, (over, ratio), sign * size
+                # By the change itself, the lightest vertex would always seem the least loss.
+                slope = (ratio - now) / size if size > 0 else ratio
+                if ratio < np.inf and (over < cost[0] or (over == cost[0] and slope < steepest)):
+                    i, cost, change, steepest = j, (over, ratio), sign * size, slope
         if i < 0:
             break
         _unlink(i, after, before)
@@ -233,6 +235,7 @@ def fm_search(
         sign = 1 - 2 * int64(labels[i] == b)
         cut, load_b = cut - gain[i], load_b + sign * vertex_weight[i]
         volume_a, volume_b = volume_a - change, volume_b + change
+        now = cost[1]
         doubt += MOVE_ERROR * sign * change
         flip(i, graph, a, b, gain)
         moved[n_moved], n_moved = i, n_moved + 1

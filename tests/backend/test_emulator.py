@@ -72,6 +72,9 @@ def test_the_budgets_are_measured(emulated):
     meter, out = emulated.meter, emulated.empty(500, emulated.xp.int64)
     replay = record(emulated, lambda: [_triangle(500, out) for _ in range(3)])
     meter.reset()
+    replay(), replay()
+    assert meter.calls == 2 * (1 + 3)
+    meter.reset()
     replay()
     emulated.to_host(out[:10])
     assert meter.longest_loops == {"_triangle": 499 + 498}

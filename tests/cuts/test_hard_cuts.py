@@ -138,6 +138,19 @@ def test_refusals_name_the_cause(cut, weights, cause):
     assert isinstance(caught.value, gpucluster.GpuclusterError)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_weights_so_uneven_that_a_grown_side_has_no_volume(seed):
+    nx = pytest.importorskip("networkx")
+    u, v = np.array(nx.barabasi_albert_graph(1_500, 2, seed).edges).T
+    exponents = np.random.default_rng(seed).uniform(-70, 70, 1_500)
+    graph = gpucluster.Graph.from_edges(u, v, 10 ** (exponents[u] + exponents[v]))
+    found = gpucluster.spectral_cut(graph)
+    assert found.conductance == close(
+        cases.true_conductance(graph.to_scipy().toarray(), found.mask)
+    )
+    assert found.conductance <= gpucluster.spectral_cut(graph, refine=False).conductance
+
+
 def test_power_iteration_finds_planted_blocks(cut):
     graph = generators.planted_blocks(3000)
     result = cut(graph, solver="power")

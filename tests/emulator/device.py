@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 from unittest import mock
 
 import numpy as np
@@ -59,11 +60,12 @@ class EmulatedGpu(Gpu):
         return super().is_constant(unwrap(vector))
 
     def chain(self, launches):
-        launch_all = Backend.chain(self, launches)
+        launch_all, calls = Backend.chain(self, launches), itertools.count()
 
         def replay():
             METER.replays += 1
-            METER.replayed += len(launches)
+            if next(calls) >= 2:  # a card gets each launch from Python to load it, and to record it
+                METER.replayed += len(launches)
             with METER.on_device:
                 launch_all()
 
