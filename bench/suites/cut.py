@@ -44,7 +44,8 @@ def mean_line(what, values):
 
 def every_graph(quick):
     return itertools.chain(
-        graphs.large(quick, (*graphs.KINDS, "Pareto blocks", "web")), graphs.public(graphs.SMALL_FILES)
+        graphs.large(quick, (*graphs.KINDS, "Pareto blocks", "web")),
+        graphs.public(graphs.SMALL_FILES),
     )
 
 
