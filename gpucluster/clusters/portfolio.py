@@ -40,7 +40,8 @@ joins the leaves of a hub."""
 REGULARIZATION = 0.1
 """τ, as a share of the mean degree."""
 NEAR_BOUND = 0.1
-"""No further candidate is tried once the modularity is within this of its bound, 1 − 1/k."""
+"""No k clusters have a modularity over (1 − μ₂)(1 − 1/k). No further candidate is tried once one
+reaches that, with this taken off the second factor."""
 
 
 @dataclass(frozen=True)
@@ -111,12 +112,15 @@ class Portfolio:
     def best(self, k: int) -> Found:
         """k connected clusters of the finest level."""
         tried: list[tuple[Found, Totals]] = []
+        enough = 1 - 1 / k - NEAR_BOUND
+        if self._options.regularization is None:
+            enough *= 1 - self.embedding(self.most).values[1]
         for found in self._candidates(k):
             tried.append((found, sums := self.base.totals(found.parts)))
             # A gap shows k clusters. If they are uneven, halving noise would have more modularity.
             if _shows(found.embedding, k) and sums.normalized_cut <= tried[0][1].normalized_cut:
                 return Found(self.lifted(found.parts), found.embedding)
-            if cautious_modularity(sums) >= 1 - 1 / k - NEAR_BOUND:
+            if cautious_modularity(sums) >= enough:
                 break
         found, sums = max(tried, key=lambda each: self._merit(each[1]))
         cycled = cycle(found.parts, self._seed)
