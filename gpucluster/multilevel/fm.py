@@ -158,7 +158,9 @@ def cut_ratio(cut: float, volume_a: float, volume_b: float, normalized: bool) ->
 @helper
 def _key(i: int, gain: Array, volume: Array, scale: float) -> float:
     """A move's priority: its gain in crossing edges or, for a ratio, for each unit of volume."""
-    return EDGES_A_VERTEX * gain[i] / volume[i] if volume.shape[0] > 0 else gain[i] * scale
+    if volume.shape[0] > 0 and volume[i] > 0:
+        return EDGES_A_VERTEX * gain[i] / volume[i]
+    return gain[i] * scale
 
 
 @helper

@@ -50,10 +50,8 @@ def localized_fm(
         return start
     level, labels = band.partition.level, band.partition.labels.copy()
     graph = labelled(level, labels)
-    parts, scratch = (
-        part_totals(band.partition.loads, floors, np.inf),
-        fm_scratch(level.n, band.fixed),
-    )
+    parts = part_totals(band.partition.loads, floors, np.inf)
+    scratch = fm_scratch(level.n, band.fixed)
     seeds, rng = np.flatnonzero(band.partition.leaving), np.random.default_rng(seed % 2**64)
     limits = congestion, MOVES_PAST_BEST, 2 * start.cut / max(len(seeds), 1)
     for _ in range(MOST_PASSES):

@@ -23,6 +23,9 @@ CREEP, CREEP_VALUE, CREEPING = 0.7, 0.98, 3
 μ. That happens CREEPING times in a row at the edge of a continuous spectrum, as in a random graph.
 It does not in a separate cluster of eigenvalues, as from planted blocks, where plain steps do
 best."""
+RESOLVED = 4
+"""A residual within so many spacings of the block's values has nearly told them apart, and so does
+not count as creeping."""
 SHIFT_WITHIN = 1.2
 """If the block's values then lie within this factor, the polynomial is shifted to the lowest. About
 as many steps are needed, and the work between them shrinks."""
@@ -62,7 +65,9 @@ def _creeps(before: Modes | None, now: Modes) -> bool:
     if before is None or now.values[0] < CREEP_VALUE * before.values[0]:
         return False
     falls = now.residuals[0] < before.residuals[0]  # it rises when a lower eigenvector surfaces
-    return bool(falls and np.all(now.residuals > CREEP * before.residuals))
+    spacing = (now.values[-1] - now.values[0]) / len(now.values)
+    unresolved = now.residuals[0] > RESOLVED * spacing
+    return bool(falls and unresolved and np.all(now.residuals > CREEP * before.residuals))
 
 
 def _shifted_steps(shift: float) -> int:

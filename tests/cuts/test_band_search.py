@@ -55,6 +55,14 @@ def test_a_search_knows_the_cost_of_what_it_finds(seed, entries):
         assert found.cost <= cost_of(bisection(level, side), 70.0)
 
 
+def test_isolated_vertices_do_not_upset_a_search_that_must_even_the_sides(kernel_mode):
+    weights = np.pad(random_weights(np.random.default_rng(0), 40), (5, 0))
+    level = finest_level(as_graph(weights))
+    start = bisection(level, np.arange(45) >= 42)
+    found = CutRefiner(level, 0.55 * level.total_weight, 0).within_cap(start).labels == 1
+    assert 0.45 <= weights[found].sum() / weights.sum() <= 0.55
+
+
 @pytest.mark.parametrize(("cap", "weight"), [(np.inf, 1), (210.0, 2)])
 def test_a_flow_keeps_within_a_cap_that_rules_out_the_least_cut(cap, weight):
     """The strip has a neck of one edge after column 23, and one of two after column 27."""
