@@ -3,7 +3,7 @@
 from .base import Array, Backend, Csr
 from .dialect import int64
 from .kernels import kernel
-from .pieces import find_owners, group_sums
+from .pieces import group_sums
 
 
 def group(backend: Backend, keys: Array, n_groups: int) -> tuple[Array, Array]:
@@ -12,6 +12,20 @@ def group(backend: Backend, keys: Array, n_groups: int) -> tuple[Array, Array]:
     order = xp.argsort(last, stable=True)
     offsets = xp.searchsorted(xp.take(last, order), backend.arange(n_groups + 1, keys.dtype))
     return xp.astype(offsets, keys.dtype), xp.astype(order[: int(offsets[-1])], keys.dtype)
+
+
+@kernel
+def _find_owners(p: int, offsets: Array, out: Array) -> None:
+    """out[p] = the last k with offsets[k] ≤ p, by binary search."""
+    low = int64(0)
+    high = int64(offsets.shape[0]) - 1
+    while high - low > 1:
+        middle = (low + high) >> 1
+        if offsets[middle] <= p:
+            low = middle
+        else:
+            high = middle
+    out[p] = low
 
 
 @kernel
@@ -57,9 +71,9 @@ def contract(backend: Backend, matrix: Csr, labels: Array, groups: tuple[Array, 
     n = offsets.shape[0] - 1
     row_labels = backend.full(matrix.n_rows, -1, index)
     owners, rows = backend.empty(members.shape[0], index), backend.empty(count, index)
-    find_owners(members.shape[0], offsets, owners)
+    _find_owners(members.shape[0], offsets, owners)
     _label_members(members.shape[0], members, owners, row_labels)
-    find_owners(count, matrix.indptr, rows)
+    _find_owners(count, matrix.indptr, rows)
     # The last key stands for all dropped entries, so that every kept run has an end.
     keys = backend.full(count + 1, n * n, xp.int64)
     _pair_keys(count, rows, matrix.indices, row_labels, labels, n, keys)

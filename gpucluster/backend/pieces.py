@@ -78,20 +78,6 @@ def _mark_firsts(i: int, first: Array, out: Array) -> None:
     out[first[i + 1]] = 1
 
 
-@kernel
-def find_owners(p: int, offsets: Array, out: Array) -> None:
-    """out[p] = the last k with offsets[k] ≤ p, by binary search."""
-    low = int64(0)
-    high = int64(offsets.shape[0]) - 1
-    while high - low > 1:
-        middle = (low + high) >> 1
-        if offsets[middle] <= p:
-            low = middle
-        else:
-            high = middle
-    out[p] = low
-
-
 @block_kernel
 def _join(i: int, c: Column, first: Array, sums: Array, out: Array) -> None:
     total = sums[first[i], c]

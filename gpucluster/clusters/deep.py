@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..backend import CPU, to_host
+from ..backend import CPU
 from ..multilevel import Level, Partition, small_clusters, v_cycle
 from ..multilevel.annealing import annealed
 from ..multilevel.objectives import overload
@@ -170,5 +170,5 @@ def _size(level: Level) -> int:
 
 def _blocks(partition: Partition) -> tuple[np.ndarray, np.ndarray]:
     """Each block's first final part, and the one after its last."""
-    firsts = np.flatnonzero(to_host(partition.loads))
+    firsts = np.flatnonzero(partition.host_totals[0])
     return firsts, np.append(firsts[1:], partition.k)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..backend import CPU, Array, host_loop, to_host
+from ..backend import CPU, Array, host_loop
 from ..multilevel import Partition
 from ..multilevel.objectives import overload
 from ..multilevel.rebalance import add_room, first_fit, rebalanced, room_tree
@@ -14,7 +14,7 @@ with the most room, or to the first part with enough."""
 
 def is_feasible(partition: Partition, caps: np.ndarray) -> bool:
     """Whether no part is empty, and none is over its cap."""
-    return bool(to_host(partition.loads).all()) and not overload(partition, caps)
+    return bool(partition.host_totals[0].all()) and not overload(partition, caps)
 
 
 def packed(start: Partition, caps: np.ndarray) -> Partition | None:

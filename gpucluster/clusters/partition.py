@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
-from ..backend import Array, Progress, backend_of, to_host
+from ..backend import Array, Progress, backend_of
 from ..errors import InputError
 from ..graph import Graph, borrow_graph
 from ..graph.rows import row_lengths
@@ -69,7 +69,7 @@ def partition(
         level = finest_level(moved, constraint.weights)
         search = DeepPartitioner(level, constraint.shares, constraint.caps, float(effort), seed)
         found = _connected(search, moved) if connected else _balanced(search)
-        loads = to_host(found.loads)
+        loads = found.host_totals[0]
         return Parts.measured(
             graph,
             moved,

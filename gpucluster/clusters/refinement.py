@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from ..backend import report, to_host
+from ..backend import report
 from ..graph.totals import Totals
 from ..multilevel import LabelPropagation, Objective, Partition, small_clusters, v_cycle
 from ..multilevel.localized import localized_fm
@@ -51,7 +51,7 @@ def merit(sums: Totals, edge_weight: float) -> float:
 def resolution(parts: Partition) -> float:
     """That at which modularity has the same gradient as the objective, for similar volumes."""
     volume = parts.level.total_weight
-    leak, shares = 2 * parts.cut / volume, to_host(parts.loads) / volume
+    leak, shares = 2 * parts.cut / volume, parts.host_totals[0] / volume
     modularity = max(1 - leak - float(shares @ shares), 0.0)
     pull = MODULARITY_POWER + modularity * parts.k / 2
     return leak * pull / (leak * MODULARITY_POWER + modularity) if leak else 0.0
@@ -80,7 +80,7 @@ def refine(start: Partition, seed: int) -> Partition:
     if 2 * cut_edges > level.n and entries > MOST_WHOLE_BAND:
         return found
     band = max(BAND_WIDTH * row * cut_edges, LEAST_BAND)
-    congestion, floors = gamma / level.total_weight, LEAST_KEPT * to_host(start.loads)
+    congestion, floors = gamma / level.total_weight, LEAST_KEPT * start.host_totals[0]
     return localized_fm(found, congestion, floors, band, seed)
 
 

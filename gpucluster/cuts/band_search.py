@@ -179,6 +179,7 @@ class BandSearch:
 
 @host_loop
 def _mark_crossing(indptr: Array, indices: Array, labels: Array, out: Array) -> None:
+    """``Partition.leaving > 0`` in one call, whose launches would cost more than a small band."""
     for i in range(out.shape[0]):
         for p in range(indptr[i], indptr[i + 1]):
             out[i] |= labels[indices[p]] != labels[i]

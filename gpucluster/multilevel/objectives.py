@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..backend import Array, to_host
+from ..backend import Array
 from .partition import Partition
 
 
@@ -32,4 +32,4 @@ class Objective:
 
 def overload(partition: Partition, caps: np.ndarray) -> float:
     """The total weight by which parts exceed their caps."""
-    return float(np.maximum(to_host(partition.loads) - caps, 0).sum())
+    return float(np.maximum(partition.host_totals[0] - caps, 0).sum())
